@@ -1,0 +1,3 @@
+from paperloop.cli import main
+
+main()

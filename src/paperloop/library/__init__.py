@@ -1,0 +1,1 @@
+"""Parse, chunk, store and retrieve."""

@@ -1,0 +1,1 @@
+"""Providers, and one way to ask them."""

@@ -1,0 +1,1 @@
+"""The report's data, and its Markdown, HTML and BibTeX."""

@@ -1,0 +1,118 @@
+"""Choose the findings that the report prints, and put each under its heading."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from paperloop.research import asks, wording
+from paperloop.research.keywords import clauses
+from paperloop.research.notebook import Finding
+from paperloop.research.workbench import Workbench
+from paperloop.text import overlap
+
+MOST_CLAIMS = 25
+WINDOW = 5.5  # how far below the best finding's score another may be
+FACETS = {"result": "What do the measurements show?", "limit": "What problems and limits are reported?"}
+
+
+@dataclass
+class Outline:
+    answer: list[Finding] = field(default_factory=list)
+    sections: dict[str, list[Finding]] = field(default_factory=dict)
+    disagreement: list[Finding] = field(default_factory=list)
+    left_open: list[Finding] = field(default_factory=list)
+
+
+def outline(bench: Workbench, reserved: int) -> Outline:
+    """`reserved` claims are left for the writer's conclusions."""
+    notebook = bench.notebook
+    if not notebook.findings:
+        return Outline()
+    ranked = notebook.best_findings()
+    left_open = varied(
+        bench, [f for f in ranked if f.role == "open" and f.score > ranked[0].score - WINDOW], 2
+    )
+    stated = [finding for finding in ranked if finding.role != "open"]
+    chosen = varied(bench, stated, MOST_CLAIMS - reserved - len(left_open))
+    disagreement = _disagreement(bench, chosen)
+    chosen = [finding for finding in chosen if finding not in disagreement]
+    direct = sorted(chosen, key=lambda f: -(f.score + 0.5 * f.fit - 2 * (f.role == "result")))
+    answer = direct[: 1 if len(chosen) < 6 else 2]
+    return Outline(answer, _grouped(bench, chosen), disagreement, left_open)
+
+
+def varied(bench: Workbench, findings: list[Finding], most: int) -> list[Finding]:
+    """Greedily the best, less what repeats a chosen finding or adds to a paper that already has many."""
+    if not findings:
+        return []
+    vectors = bench.library.embed([finding.quote for finding in findings])
+    alike, floor = vectors @ vectors.T, max(finding.score for finding in findings) - WINDOW
+    waiting = {at for at, finding in enumerate(findings) if finding.score >= floor}
+    chosen: list[int] = []
+    used: Counter[str] = Counter()
+
+    def worth(at: int) -> float:
+        repeat = max((float(alike[at, other]) for other in chosen), default=0)
+        return findings[at].score - 6 * max(0, repeat - 0.55) - 0.3 * used[findings[at].evidence.source]
+
+    while waiting and len(chosen) < most:
+        best = max(sorted(waiting), key=worth)
+        chosen.append(best)
+        used[findings[best].evidence.source] += 1
+        waiting -= {
+            at
+            for at in waiting
+            if alike[at, best] > 0.87 or overlap(findings[at].quote, findings[best].quote) > 0.65
+        }
+        waiting.discard(best)
+    return [findings[at] for at in chosen]
+
+
+def _disagreement(bench: Workbench, chosen: list[Finding]) -> list[Finding]:
+    for a, b in combinations(chosen, 2):
+        if a.evidence.source != b.evidence.source and wording.opposed(a.quote, b.quote):
+            return [a, b]
+    if len({finding.evidence.source for finding in chosen}) > 1 and bench.trusts("judge"):
+        pair = [chosen[at] for at in asks.disagreeing(bench.model, [finding.quote for finding in chosen])]
+        if len(pair) == 2 and pair[0].evidence.source != pair[1].evidence.source:
+            labels = bench.library.encoders.entailment([(pair[0].quote, pair[1].quote)])[0]
+            return pair if labels.get("contradiction", 1) > 0.1 else []
+    return []
+
+
+def _grouped(bench: Workbench, chosen: list[Finding]) -> dict[str, list[Finding]]:
+    notebook = bench.notebook
+    parts = clauses(notebook.focus)
+    asked = Counter(finding.question for finding in chosen)
+    own = [question.text for question in notebook.questions if asked[question.text] >= 2]
+    roles = Counter(finding.role for finding in chosen if finding.question not in own)
+    facets = {role: heading for role, heading in FACETS.items() if roles[role] >= 2 and len(chosen) > 5}
+    if len(parts) > 1:
+        facets.pop("limit", None)
+    main = parts if len(parts) > 1 else ["What do the sources claim?"]
+    sections: dict[str, list[Finding]] = {heading: [] for heading in [*main, *own, *facets.values()]}
+    leaning = _leaning(bench, parts, chosen)
+    for finding, part in zip(chosen, leaning, strict=True):
+        heading = finding.question if finding.question in own else facets.get(finding.role, main[part])
+        sections[heading or main[0]].append(finding)
+    order = {reading.paper.id: place for place, reading in enumerate(notebook.relevant)}
+    for findings in sections.values():
+        findings.sort(
+            key=lambda f: (order[f.evidence.source], f.evidence.page or 0, f.evidence.section != "Abstract")
+        )
+    return {heading: findings for heading, findings in sections.items() if findings}
+
+
+def _leaning(bench: Workbench, parts: list[str], chosen: list[Finding]) -> list[int]:
+    """The part of a compound question that each finding answers best, relative to the other findings."""
+    if len(parts) == 1 or not chosen:
+        return [0] * len(chosen)
+    fits = np.array([bench.fit(part, [finding.quote for finding in chosen]) for part in parts])
+    fits -= fits.mean(1, keepdims=True)
+    for at, part in enumerate(parts):
+        # Ranking models see the subject of a sentence better than whether it is a complaint or a cure.
+        if wording.TROUBLE.search(part):
+            fits[at] += [3 if finding.role == "limit" else -1 for finding in chosen]
+    return [int(part) for part in fits.argmax(0)]
