@@ -41,3 +41,11 @@ def arxiv_standin() -> str:
     server = module.Standin(DATA / "papers")
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return str(server.url)
+
+
+def research(topic: str, **settings: Any) -> Path:
+    """One run with the model that the environment names. Returns its folder."""
+    from paperloop.config import load
+    from paperloop.graph import build_graph
+
+    return Path(build_graph(load(settings)).invoke({"research_topic": topic})["run_dir"])

@@ -46,13 +46,18 @@ def scifact(library: Library, split: str = "dev") -> str:
     folder = scratch()
     with gzip.open(DATA / "scifact/corpus.jsonl.gz", "rt") as corpus:
         for paper in map(json.loads, corpus):
-            (folder / f"{paper['doc_id']}.md").write_text(f"# {paper['title']}\n\n{' '.join(map(clean, paper['abstract']))}")
+            (folder / f"{paper['doc_id']}.md").write_text(
+                f"# {paper['title']}\n\n{' '.join(map(clean, paper['abstract']))}"
+            )
     documents = library.ingest(sorted(folder.iterdir()))[0]
     names = {document.id: int(path.stem) for path, document in documents.items()}
     scores = []
     for case in rows(DATA / f"scifact/claims_{split}.jsonl"):
         hits = library.rank(case["claim"], list(documents.values()))
-        ranking, relevant = list(dict.fromkeys(names[hit.document.id] for hit in hits))[:10], set(case["cited_doc_ids"])
+        ranking, relevant = (
+            list(dict.fromkeys(names[hit.document.id] for hit in hits))[:10],
+            set(case["cited_doc_ids"]),
+        )
         gain = sum(1 / math.log2(place + 2) for place, name in enumerate(ranking) if name in relevant)
         scores.append(gain / sum(1 / math.log2(place + 2) for place in range(len(relevant))))
     return f"nDCG@10 on {len(scores)} claims: {sum(scores) / len(scores):.3f}"

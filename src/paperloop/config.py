@@ -134,9 +134,7 @@ def _config_file(path: Path) -> dict[str, Any]:
     try:
         written = tomllib.loads(_read(path))
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(
-            f'{path} is not valid TOML: {error}. Write lines such as local_llm = "qwen3:8b".'
-        ) from None
+        raise UsageError(f'{path} is not valid TOML: {error}. Write lines such as local_llm = "qwen3:8b".') from None
     values = {name.lower().replace("-", "_").removeprefix("paperloop_"): v for name, v in written.items()}
     for name in values.keys() - Settings.model_fields.keys():
         near = difflib.get_close_matches(name, Settings.model_fields, 1, 0)[0]

@@ -32,10 +32,7 @@ def resolve(settings: Settings | Resolved | None) -> Resolved:
 
 def keep_tracing_opt_in() -> None:
     """The LangGraph server turns tracing on when it merely finds a LangSmith key."""
-    if (
-        "LANGSMITH_LANGGRAPH_API_VARIANT" in os.environ
-        and os.environ.get("PAPERLOOP_TRACING", "").lower() != "true"
-    ):
+    if "LANGSMITH_LANGGRAPH_API_VARIANT" in os.environ and os.environ.get("PAPERLOOP_TRACING", "").lower() != "true":
         import langsmith
 
         langsmith.configure(enabled=False)
@@ -48,9 +45,7 @@ class Nodes:
     def start_run(self, state: Input) -> Update:
         """Every field is set, so that a second topic on one thread inherits nothing."""
         resolved = resolve(self.settings)
-        folder = (
-            RunFolder.open(self.resume) if self.resume else steps.start(resolved, state.get("research_topic"))
-        )
+        folder = RunFolder.open(self.resume) if self.resume else steps.start(resolved, state.get("research_topic"))
         return _update(folder, folder.load())
 
     def step(self, name: Step) -> Any:
@@ -65,9 +60,7 @@ class Nodes:
         resolved, folder = self._open(state)
         shown = steps.awaiting_approval(resolved, folder)
         approved = bool(shown) and str(interrupt(shown)).strip().lower() in ("y", "yes", "true", "approve")
-        return _update(
-            folder, steps.advance(resolved, folder, "approve", lambda bench: steps.decide(bench, approved))
-        )
+        return _update(folder, steps.advance(resolved, folder, "approve", lambda bench: steps.decide(bench, approved)))
 
     def _open(self, state: State) -> tuple[Resolved, RunFolder]:
         resolved = resolve(self.settings)

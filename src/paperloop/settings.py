@@ -15,11 +15,7 @@ Provider = Literal["ollama", "lmstudio", "openai", "embedded"]
 def _listed(value: Any) -> Any:
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
-    return (
-        [str(part) if isinstance(part, Path) else part for part in value]
-        if isinstance(value, list)
-        else value
-    )
+    return [str(part) if isinstance(part, Path) else part for part in value] if isinstance(value, list) else value
 
 
 def _lower(value: Any) -> Any:
@@ -65,9 +61,7 @@ class Options(BaseModel):
     )
     local_llm: str | None = _field(None, "Model", "An Ollama tag, a served name or a Hugging Face id.")
     ollama_base_url: Address | None = _field(None, "Ollama address", "Unset: http://localhost:11434.")
-    lmstudio_base_url: Address = _field(
-        "http://localhost:1234/v1", "LM Studio address", "Where LM Studio listens."
-    )
+    lmstudio_base_url: Address = _field("http://localhost:1234/v1", "LM Studio address", "Where LM Studio listens.")
     use_tool_calling: bool = _field(False, "Use tool calling", "Ask for structure by tool call (gpt-oss).")
     thinking: bool = _field(True, "Thinking", "Let a reasoning model think before each answer.")
     strip_thinking_tokens: bool = _field(
@@ -132,9 +126,7 @@ class Settings(Options):
     mcp_servers: dict[str, McpServer] = Field({}, description="MCP sources, in the config file.")
     allow_private_urls: bool = Field(False, description="Fetch search results at private addresses.")
     experiment: Location | None = Field(None, description="Your experiment script.")
-    python: str | None = Field(
-        None, description="The interpreter for your script and for model-written code."
-    )
+    python: str | None = Field(None, description="The interpreter for your script and for model-written code.")
     data: Location | None = Field(None, description="A folder that trials may read.")
     seeds: int = Field(5, ge=5, le=100, description="Seeds that baseline and variant share.")
     sandbox: Annotated[Literal["auto", "bubblewrap", "docker", "podman", "none"], Lower] = Field(

@@ -83,4 +83,4 @@ def shorten(text: str, limit: int) -> str:
 def slug(text: str, limit: int = 48) -> str:
     """A safe piece of a file name."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-    return "-".join(re.findall(r"[a-z0-9]+", plain))[:limit].strip("-")
+    return shorten(" ".join(re.findall(r"[a-z0-9]+", plain)), limit).removesuffix("…").replace(" ", "-")

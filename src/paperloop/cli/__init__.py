@@ -7,20 +7,7 @@ import sys
 
 import typer
 
-from paperloop.cli import (
-    bench_model,
-    chat,
-    compare,
-    doctor,
-    experiment,
-    mcp,
-    read,
-    resume,
-    run,
-    runs,
-    search,
-    verify,
-)
+from paperloop.cli import bench_model, chat, compare, doctor, experiment, mcp, read, resume, run, runs, search, verify
 from paperloop.cli.output import Progress, fail
 from paperloop.errors import PaperloopError, explain
 from paperloop.progress import log

@@ -10,9 +10,7 @@ from paperloop.progress import say, warn
 
 
 def command(
-    models: Annotated[
-        list[str] | None, Argument(metavar="[MODEL]...", help="Default: the configured one.")
-    ] = None,
+    models: Annotated[list[str] | None, Argument(metavar="[MODEL]...", help="Default: the configured one.")] = None,
     skill: Annotated[list[str] | None, Option(metavar="NAME", help="Only this skill. Repeatable.")] = None,
     config: flags.Config = None,
     as_json: flags.Json = False,

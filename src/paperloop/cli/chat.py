@@ -12,9 +12,7 @@ from paperloop.progress import say, warn
 
 
 def command(
-    run_dir: Annotated[
-        Path | None, typer.Argument(help="A finished run to ask follow-up questions about.")
-    ] = None,
+    run_dir: Annotated[Path | None, typer.Argument(help="A finished run to ask follow-up questions about.")] = None,
     source: flags.Sources = None,
     papers: flags.Papers = None,
     experiment: flags.Script = None,
@@ -30,12 +28,7 @@ def command(
     from paperloop.research.conversation import Conversation
     from paperloop.research.folder import RunFolder
 
-    chosen = {
-        "search_api": ",".join(source or []),
-        "papers": papers,
-        "experiment": experiment,
-        "output_dir": out,
-    }
+    chosen = {"search_api": ",".join(source or []), "papers": papers, "experiment": experiment, "output_dir": out}
     if run_dir and not source and not papers:  # a chat about a private run must not start searching online
         stored = RunFolder.open(run_dir).header()["settings"]
         chosen |= {name: stored.get(name) for name in ("search_api", "papers")}

@@ -35,8 +35,7 @@ def command(config: flags.Config = None, as_json: flags.Json = False) -> None:
             checks.append([name, "failed", str(error)])
     values = resolved.settings.model_dump(mode="json") | {"mcp_servers": list(resolved.settings.mcp_servers)}
     settings = {
-        n: {"value": redact(v) if isinstance(v, str) else v, "origin": resolved.origin(n)}
-        for n, v in values.items()
+        n: {"value": redact(v) if isinstance(v, str) else v, "origin": resolved.origin(n)} for n, v in values.items()
     }
     rows = [[name, item["origin"], item["value"]] for name, item in settings.items()]
     data = {
@@ -44,9 +43,7 @@ def command(config: flags.Config = None, as_json: flags.Json = False) -> None:
         "settings": settings,
     }
     show(
-        as_json,
-        data,
-        f"{table(['setting', 'from', 'value'], rows)}\n\n{table(['check', 'status', 'detail'], checks)}",
+        as_json, data, f"{table(['setting', 'from', 'value'], rows)}\n\n{table(['check', 'status', 'detail'], checks)}"
     )
     raise typer.Exit(int(any(status == "failed" for _, status, _ in checks)))
 
@@ -56,10 +53,7 @@ def _model(resolved: "Resolved") -> Outcome:
 
     backend = connect(resolved)
     where = getattr(backend, "where", "in this process")
-    return (
-        "ok",
-        f"{backend.name} through {backend.provider}, {where}, with a window of {backend.window} tokens",
-    )
+    return ("ok", f"{backend.name} through {backend.provider}, {where}, with a window of {backend.window} tokens")
 
 
 def _sources(resolved: "Resolved") -> Outcome:
@@ -85,10 +79,7 @@ def _gpu(resolved: "Resolved") -> Outcome:
 
     device, cards = runner_for(resolved.settings, None).about()["device"], gpu.cards()
     if cards and not device.startswith("cuda"):
-        return (
-            "warning",
-            f"{cards[0].name} is present, but trials cannot use it. Check that torch is a CUDA build.",
-        )
+        return ("warning", f"{cards[0].name} is present, but trials cannot use it. Check that torch is a CUDA build.")
     return "ok", "; ".join(
         [f"trials run on {device}", *(f"{c.name}: {c.free_mb} of {c.total_mb} MB free" for c in cards)]
     )
@@ -101,14 +92,8 @@ def _disk(resolved: "Resolved") -> Outcome:
     Store(settings.home)
     existing = next(path for path in (settings.output_dir, *settings.output_dir.parents) if path.exists())
     free = [shutil.disk_usage(path).free / 2**30 for path in (settings.home, existing)]
-    return "ok" if min(
-        free
-    ) > 2 else "warning", f"{free[0]:.1f} GB free for the library, {free[1]:.1f} GB for runs"
+    return "ok" if min(free) > 2 else "warning", f"{free[0]:.1f} GB free for the library, {free[1]:.1f} GB for runs"
 
 
 def _ocr(_: "Resolved") -> Outcome:
-    return (
-        ("ok", "Tesseract")
-        if shutil.which("tesseract")
-        else ("warning", "scans are skipped; install Tesseract")
-    )
+    return ("ok", "Tesseract") if shutil.which("tesseract") else ("warning", "scans are skipped; install Tesseract")

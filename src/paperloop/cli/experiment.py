@@ -20,11 +20,7 @@ def command(
     from paperloop.config import announced
     from paperloop.research.tasks import run_experiment
 
-    result = run_experiment(
-        announced({"python": python, "data": data, "output_dir": out}, config), script, timeout
-    )
-    lines = [f"{name}: {value}" for name, value in result["metrics"].items()] or [
-        f"Failed: {result['error']}"
-    ]
+    result = run_experiment(announced({"python": python, "data": data, "output_dir": out}, config), script, timeout)
+    lines = [f"{name}: {value}" for name, value in result["metrics"].items()] or [f"Failed: {result['error']}"]
     show(as_json, result, "\n".join([*lines, f"Logs: {result['folder']}"]))
     raise typer.Exit(1 if result["error"] else 0)

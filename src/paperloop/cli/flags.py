@@ -12,23 +12,15 @@ Python = Annotated[str | None, Option("--python", metavar="EXE", help="The inter
 Data = Annotated[Path | None, Option("--data", metavar="DIR", help="A folder that trials may read.")]
 Sources = Annotated[
     list[str] | None,
-    Option(
-        "--source", metavar="NAME", help="arxiv, duckduckgo, searxng, tavily, perplexity or mcp. Repeatable."
-    ),
+    Option("--source", metavar="NAME", help="arxiv, duckduckgo, searxng, tavily, perplexity or mcp. Repeatable."),
 ]
 Papers = Annotated[
     list[str] | None,
-    Option(
-        "--papers",
-        metavar="PATH",
-        help="A file, folder, arXiv id or URL. Repeatable. Alone, no online search.",
-    ),
+    Option("--papers", metavar="PATH", help="A file, folder, arXiv id or URL. Repeatable. Alone, no online search."),
 ]
 Script = Annotated[Path | None, Option("--experiment", metavar="SCRIPT", help="Your own experiment script.")]
 NoExperiment = Annotated[bool, Option("--no-experiment", help="Run no experiments.")]
 Since = Annotated[str | None, Option("--since", metavar="YYYY-MM-DD", help="No older arXiv papers.")]
 Until = Annotated[str | None, Option("--until", metavar="YYYY-MM-DD", help="No newer arXiv papers.")]
-Categories = Annotated[
-    list[str] | None, Option("--category", metavar="NAME", help="Such as cs.LG. Repeatable.")
-]
+Categories = Annotated[list[str] | None, Option("--category", metavar="NAME", help="Such as cs.LG. Repeatable.")]
 RunDir = Annotated[Path, Argument(help="A run's folder.")]

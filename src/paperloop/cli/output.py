@@ -39,9 +39,7 @@ def printable(text: str) -> str:
 def table(header: list[str], rows: Iterable[Iterable[Any]]) -> str:
     cells = [header, *(["" if cell is None else str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(c.ljust(w) for c, w in zip(row, widths, strict=True)).rstrip() for row in cells
-    )
+    return "\n".join("  ".join(c.ljust(w) for c, w in zip(row, widths, strict=True)).rstrip() for row in cells)
 
 
 def fail(message: str, code: int) -> NoReturn:

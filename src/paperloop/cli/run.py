@@ -25,17 +25,11 @@ def command(
     category: flags.Categories = None,
     experiment: flags.Script = None,
     no_experiment: flags.NoExperiment = False,
-    metric: Annotated[
-        str | None, Option(metavar="NAME:min|max", help="What your script is judged on.")
-    ] = None,
+    metric: Annotated[str | None, Option(metavar="NAME:min|max", help="What your script is judged on.")] = None,
     python: flags.Python = None,
     data: flags.Data = None,
-    lab_minutes: Annotated[
-        float | None, Option(metavar="N", help="Time for all trials. [default: 30]")
-    ] = None,
-    approve: Annotated[
-        bool, Option("--approve", help="Show each plan and script, and wait for a yes.")
-    ] = False,
+    lab_minutes: Annotated[float | None, Option(metavar="N", help="Time for all trials. [default: 30]")] = None,
+    approve: Annotated[bool, Option("--approve", help="Show each plan and script, and wait for a yes.")] = False,
     out: flags.Out = None,
     config: flags.Config = None,
     as_json: flags.Json = False,
@@ -90,9 +84,7 @@ def drive(resolved: "Resolved", topic: str, resume: Path | None, as_json: bool) 
     report = model.load(folder)
     show(as_json, {"run_dir": str(folder), **report.model_dump(mode="json")}, result["running_summary"])
     if not report.claims:
-        warn(
-            f"No evidence was found. Reword the question, or give your own files with --papers. See {folder}"
-        )
+        warn(f"No evidence was found. Reword the question, or give your own files with --papers. See {folder}")
         raise typer.Exit(1)
     say(f"Report: {folder / 'report.html'}")
 
@@ -103,6 +95,4 @@ def confirmed(plan: dict[str, Any], run_dir: str) -> bool:
     try:
         return input().strip().lower() in ("y", "yes")
     except EOFError:
-        raise PaperloopError(
-            f"--approve needs an answer. In a terminal, run: paperloop resume {run_dir}"
-        ) from None
+        raise PaperloopError(f"--approve needs an answer. In a terminal, run: paperloop resume {run_dir}") from None

@@ -19,10 +19,7 @@ def command(out: flags.Out = None, config: flags.Config = None, as_json: flags.J
             runs.append(_summary(header.parent))
         except (PaperloopError, OSError) as error:
             warn(str(error))
-    rows = [
-        [run["name"], run["status"], run["cycles"], run["experiments"], shorten(run["topic"], 60)]
-        for run in runs
-    ]
+    rows = [[run["name"], run["status"], run["cycles"], run["experiments"], shorten(run["topic"], 60)] for run in runs]
     show(
         as_json,
         runs,

@@ -12,8 +12,6 @@ def command(run_dir: flags.RunDir, as_json: flags.Json = False) -> None:
     from paperloop.research.verify import verify
 
     result = verify(RunFolder.open(run_dir))
-    summary = (
-        f"Checked {result.quotes} quotes and {result.trials} trials: {len(result.failures) or 'none'} failed."
-    )
+    summary = f"Checked {result.quotes} quotes and {result.trials} trials: {len(result.failures) or 'none'} failed."
     show(as_json, asdict(result), "\n".join([*result.failures, summary]))
     raise typer.Exit(0 if result.ok else 1)

@@ -20,9 +20,7 @@ MAX_SHIPPED_BYTES = 500 << 20
 
 
 class Cluster:
-    def __init__(
-        self, address: str, gpus: float, view: View, data: Path | None, on_worker: dict[str, str]
-    ) -> None:
+    def __init__(self, address: str, gpus: float, view: View, data: Path | None, on_worker: dict[str, str]) -> None:
         """`on_worker` names the worker's `sandbox`, `image` and `python`."""
         self.address, self.gpus, self.view, self.data, self.on_worker = address, gpus, view, data, on_worker
 
@@ -37,9 +35,7 @@ class Cluster:
                 shipped = {"py_modules": [paperloop]}
                 ray.init(self.address, runtime_env=shipped, logging_level=logging.ERROR, log_to_driver=False)
         except (ConnectionError, RuntimeError, ValueError) as error:
-            raise PaperloopError(
-                f"No Ray cluster answers at {self.address} ({error}). Check ray_address."
-            ) from None
+            raise PaperloopError(f"No Ray cluster answers at {self.address} ({error}). Check ray_address.") from None
         task = ray.remote(num_cpus=1, num_gpus=self.gpus, max_retries=3)(_on_worker)
         self._require_capacity()
         luggage = ray.put(self._pack(work[0][0]))
@@ -62,9 +58,7 @@ class Cluster:
 
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         if not any(node.get("GPU", 0) >= self.gpus and node.get("CPU", 0) >= 1 for node in nodes):
-            raise PaperloopError(
-                f"No live Ray node offers a CPU and {self.gpus:g} GPU. Add one, or set ray_gpus to 0."
-            )
+            raise PaperloopError(f"No live Ray node offers a CPU and {self.gpus:g} GPU. Add one, or set ray_gpus to 0.")
 
     def _pack(self, job: Job) -> bytes:
         entries = {"inputs/" + job.inputs.name: job.inputs} if job.inputs else {}

@@ -25,11 +25,7 @@ def cards() -> list[Card]:
     """The cards that this process may use."""
     if not shutil.which("nvidia-smi"):
         return []
-    query = [
-        "nvidia-smi",
-        "--query-gpu=index,uuid,name,memory.free,memory.total",
-        "--format=csv,noheader,nounits",
-    ]
+    query = ["nvidia-smi", "--query-gpu=index,uuid,name,memory.free,memory.total", "--format=csv,noheader,nounits"]
     try:
         listing = subprocess.run(query, capture_output=True, text=True, timeout=20, check=True).stdout
     except (OSError, subprocess.SubprocessError):

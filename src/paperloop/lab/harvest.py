@@ -24,9 +24,7 @@ def read_metrics(path: Path) -> dict[str, float]:
     try:
         found = path.lstat()
     except OSError:
-        raise BadMetricsError(
-            "no metrics", "it wrote no metrics.json; write it to the path given by --out"
-        ) from None
+        raise BadMetricsError("no metrics", "it wrote no metrics.json; write it to the path given by --out") from None
     if not stat.S_ISREG(found.st_mode) or found.st_size > MAX_METRICS_BYTES:
         raise BadMetricsError("no metrics", "metrics.json must be a plain file of at most 1 MB")
     try:
@@ -37,9 +35,7 @@ def read_metrics(path: Path) -> dict[str, float]:
         raise BadMetricsError("no metrics", 'metrics.json must be one object, such as {"accuracy": 0.9}')
     for name, value in metrics.items():
         if isinstance(value, bool) or not isinstance(value, int | float):
-            raise BadMetricsError(
-                "no metrics", f"{name[:60]!r} in metrics.json is not a number; write numbers only"
-            )
+            raise BadMetricsError("no metrics", f"{name[:60]!r} in metrics.json is not a number; write numbers only")
         if abs(value) > 1e150 or math.isnan(value):
             raise BadMetricsError("NaN", f"{name[:60]!r} in metrics.json is not finite")
     return metrics
@@ -52,9 +48,7 @@ def keep(out: Path, folder: Path) -> list[str]:
         for path in (Path(root, name) for name in sorted(names)):
             found, relative = path.lstat(), path.relative_to(out)
             fits = found.st_size <= (MAX_METRICS_BYTES if path.name == "metrics.json" else room)
-            allowed = (
-                relative.parts[0] not in RESERVED and os.access(path, os.R_OK) and len(relative.parts) < 9
-            )
+            allowed = relative.parts[0] not in RESERVED and os.access(path, os.R_OK) and len(relative.parts) < 9
             if not (stat.S_ISREG(found.st_mode) and fits and allowed and count < MAX_KEPT_FILES):
                 dropped.append(ascii(str(relative))[1:-1])
                 continue
@@ -74,10 +68,7 @@ def diagnose(returncode: int, stderr: str) -> tuple[str, str]:
         return "missing package", f"{missing[1]} is not installed; install it, or choose another --python"
     if re.match(r"(Syntax|Indentation|Tab)Error", last):
         return "syntax", last
-    if (
-        re.search(r"out of memory|OutOfMemory|MemoryError|can't allocate memory", stderr, re.I)
-        or returncode == 137
-    ):
+    if re.search(r"out of memory|OutOfMemory|MemoryError|can't allocate memory", stderr, re.I) or returncode == 137:
         return "out of memory", last
     if "Read-only file system" in last:
         return "crash", f"{last}; a trial may write only beside --out and in its working folder"

@@ -5,35 +5,9 @@ import ast
 from paperloop.lab.knobs import declared
 
 _PLUMBING = {
-    *(
-        "float",
-        "int",
-        "round",
-        "abs",
-        "min",
-        "max",
-        "str",
-        "dict",
-        "list",
-        "range",
-        "len",
-        "sum",
-        "get",
-        "item",
-    ),
+    *("float", "int", "round", "abs", "min", "max", "str", "dict", "list", "range", "len", "sum", "get", "item"),
     *("parse_args", "ArgumentParser", "add_argument", "mean", "clip", "append", "array"),
-    *(
-        "random",
-        "Random",
-        "uniform",
-        "gauss",
-        "normal",
-        "rand",
-        "randn",
-        "default_rng",
-        "RandomState",
-        "seed",
-    ),
+    *("random", "Random", "uniform", "gauss", "normal", "rand", "randn", "default_rng", "RandomState", "seed"),
 }
 
 
@@ -50,10 +24,7 @@ def objection(source: str, metric: str) -> tuple[str, str] | None:
         )
     values = _metric_values(tree, metric)
     if values and not any(_computed(value, tree, set()) for value in values):
-        return (
-            "literal",
-            f"{metric} is a number written in the source, or that plus noise; it must be measured",
-        )
+        return ("literal", f"{metric} is a number written in the source, or that plus noise; it must be measured")
     return None
 
 
@@ -65,7 +36,9 @@ def _metric_values(tree: ast.AST, metric: str) -> list[ast.expr]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Dict):
             found += [value for key, value in zip(node.keys, node.values, strict=True) if names_it(key)]
-        elif (isinstance(node, ast.keyword) and node.arg == metric) or (isinstance(node, ast.Assign) and any(names_it(getattr(t, "slice", None)) for t in node.targets)):
+        elif (isinstance(node, ast.keyword) and node.arg == metric) or (
+            isinstance(node, ast.Assign) and any(names_it(getattr(t, "slice", None)) for t in node.targets)
+        ):
             found.append(node.value)
     return found
 
@@ -88,9 +61,7 @@ def _computed(expression: ast.AST, tree: ast.AST, visited: set[str]) -> bool:
 
 
 def _mentions_variant(node: ast.AST) -> bool:
-    return any(
-        isinstance(part, ast.Constant) and part.value in ("baseline", "variant") for part in ast.walk(node)
-    )
+    return any(isinstance(part, ast.Constant) and part.value in ("baseline", "variant") for part in ast.walk(node))
 
 
 def _sources(name: str, tree: ast.AST) -> list[ast.AST]:
@@ -100,20 +71,12 @@ def _sources(name: str, tree: ast.AST) -> list[ast.AST]:
     for node in ast.walk(tree):
         if isinstance(node, ast.For | ast.While) and name in _changed(node):
             found.append(looped)
-        elif (
-            isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign)
-            and node.value
-            and name in _changed(node)
-        ):
+        elif isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign) and node.value and name in _changed(node):
             found.append(node.value)
         elif isinstance(node, ast.FunctionDef) and node.name == name:
             found += [part.value for part in ast.walk(node) if isinstance(part, ast.Return) and part.value]
         elif isinstance(node, ast.FunctionDef) and name in [a.arg for a in node.args.args]:
-            calls = [
-                c
-                for c in ast.walk(tree)
-                if isinstance(c, ast.Call) and getattr(c.func, "id", "") == node.name
-            ]
+            calls = [c for c in ast.walk(tree) if isinstance(c, ast.Call) and getattr(c.func, "id", "") == node.name]
             found += [argument for call in calls for argument in [*call.args, *call.keywords]]
     return found
 

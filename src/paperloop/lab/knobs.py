@@ -58,9 +58,7 @@ class Knob:
             options = [max(1, current * 2), max(1, current // 2)]
         elif self.kind == "float" and isinstance(current, int | float):
             options = [float(f"{x:.3g}") for x in (current * 3, current / 3)] if current else [0.1]
-            options = [
-                x for x in options if not (isinstance(x, float) and x >= 1 > current >= 0.3)
-            ]  # a share
+            options = [x for x in options if not (isinstance(x, float) and x >= 1 > current >= 0.3)]  # a share
         return [value for value in dict.fromkeys(options) if value != current and self.accepts(value)]
 
 
@@ -81,9 +79,7 @@ def arguments(knobs: dict[str, Knob], values: dict[str, Value]) -> list[str]:
 def discover(script: Path, runner: Runner) -> dict[str, Knob]:
     """Ask argparse itself, in the sandbox. Without one, only read the source and its neighbours."""
     if runner.sandbox.isolates:
-        ended = runner.probe(
-            Job(_LISTER.read_bytes(), [str(script)], untrusted=True, limits=Limits(seconds=120))
-        )
+        ended = runner.probe(Job(_LISTER.read_bytes(), [str(script)], untrusted=True, limits=Limits(seconds=120)))
         with suppress(ValueError, TypeError, IndexError):
             knobs = [Knob(**option) for option in json.loads(ended.stdout.splitlines()[-1])]
             return {knob.name: knob for knob in knobs}
@@ -94,9 +90,7 @@ def discover(script: Path, runner: Runner) -> dict[str, Knob]:
         if re.search(rb"(?:import|from) +" + re.escape(path.stem.encode()) + rb"\b", source)
     ]
     return {
-        name: knob
-        for text in [*(p.read_bytes() for p in imported), source]
-        for name, knob in declared(text).items()
+        name: knob for text in [*(p.read_bytes() for p in imported), source] for name, knob in declared(text).items()
     }
 
 
@@ -123,8 +117,6 @@ def declared(source: str | bytes) -> dict[str, Knob]:
             kind, given["choices"] = "str", None
         choices = list(given["choices"]) if given.get("choices") else None
         default = False if switch else given.get("default")
-        knob = Knob(
-            str(flags[0]), kind, default, choices, given.get("help", ""), given.get("required", False)
-        )
+        knob = Knob(str(flags[0]), kind, default, choices, given.get("help", ""), given.get("required", False))
         knobs[knob.name] = knob
     return knobs

@@ -119,24 +119,18 @@ def _processes() -> dict[tuple[int, float], tuple[int, int]]:
         import psutil
 
         listed = [p.info for p in psutil.process_iter(["pid", "ppid", "create_time", "memory_info"])]
-        return {
-            (p["pid"], p["create_time"]): (p["ppid"], p["memory_info"].rss)
-            for p in listed
-            if p["memory_info"]
-        }
+        return {(p["pid"], p["create_time"]): (p["ppid"], p["memory_info"].rss) for p in listed if p["memory_info"]}
     found = {}
     for entry in Path("/proc").glob("[0-9]*"):
         with suppress(OSError, IndexError):
             stat = (entry / "stat").read_bytes().rpartition(b")")[2].split()
-            found[int(entry.name), float(stat[19])] = (
-                int(stat[1]),
-                int(stat[21]) * os.sysconf("SC_PAGE_SIZE"),
-            )
+            found[int(entry.name), float(stat[19])] = (int(stat[1]), int(stat[21]) * os.sysconf("SC_PAGE_SIZE"))
     return found
 
 
 def _family(root: int) -> dict[tuple[int, float], int]:
-    everyone, family, generation = _processes(), {}, {root}
+    everyone, generation = _processes(), {root}
+    family: dict[tuple[int, float], int] = {}
     while generation:
         members = {k: size for k, (parent, size) in everyone.items() if parent in generation or k[0] == root}
         generation = {key[0] for key in members if key not in family}

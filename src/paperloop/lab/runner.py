@@ -78,11 +78,7 @@ class Runner:
             return supervise(self.sandbox.launch(spec), spec, lambda _: None)
 
     def run(
-        self,
-        job: Job,
-        folder: Path,
-        card: str | None = None,
-        on_tick: Callable[[float], None] = lambda _: None,
+        self, job: Job, folder: Path, card: str | None = None, on_tick: Callable[[float], None] = lambda _: None
     ) -> Trial:
         versions = self.about()
         device = versions.pop("device")
@@ -154,10 +150,7 @@ def _outcome(ended: Ended, spec: Spec) -> tuple[dict[str, float], str | None, st
     limits = spec.limits
     stopped = {
         "time": ("timeout", f"timed out after {limits.seconds:.0f} s"),
-        "memory": (
-            "out of memory",
-            f"it passed the memory limit of {limits.memory_bytes >> 20} MB (trial_memory_gb)",
-        ),
+        "memory": ("out of memory", f"it passed the memory limit of {limits.memory_bytes >> 20} MB (trial_memory_gb)"),
         "disk": ("disk", f"it passed the disk limit of {limits.disk_bytes >> 20} MB (trial_disk_gb)"),
         "process": ("processes", f"it passed the limit of {limits.processes} processes"),
     }

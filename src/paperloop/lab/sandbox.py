@@ -13,8 +13,7 @@ from paperloop.errors import PaperloopError
 from paperloop.lab.view import View
 
 HOW_TO_GET_ONE = (
-    "Install bubblewrap (apt install bubblewrap), or Docker or Podman with the image from "
-    "`docker build -t paperloop .`"
+    "Install bubblewrap (apt install bubblewrap), or Docker or Podman with the image from `docker build -t paperloop .`"
 )
 
 
@@ -126,10 +125,7 @@ class Container:
         name, limits = f"paperloop-{uuid.uuid4().hex[:12]}", spec.limits
         command = [*self._base(), "--name", name, "--workdir", str(spec.stage / "work")]
         command += [f"--memory={limits.memory_bytes}", f"--memory-swap={limits.memory_bytes}"]
-        command += [
-            f"--pids-limit={limits.processes * 16}",
-            f"--shm-size={limits.disk_bytes}",
-        ]  # threads count
+        command += [f"--pids-limit={limits.processes * 16}", f"--shm-size={limits.disk_bytes}"]  # threads count
         command += ["--tmpfs", f"/tmp:size={limits.disk_bytes}"]
         if gpu_devices():
             command += ["--gpus=all"] if self.name == "docker" else ["--device=nvidia.com/gpu=all"]
@@ -155,11 +151,7 @@ class Container:
         rootless_podman = self.name == "podman" and os.getuid() != 0
         return [
             *(self.name, "run", "--rm", "--pull=never", "--network=none", "--read-only", "--cap-drop=ALL"),
-            *(
-                "--security-opt=no-new-privileges",
-                "--entrypoint=python",
-                f"--user={os.getuid()}:{os.getgid()}",
-            ),
+            *("--security-opt=no-new-privileges", "--entrypoint=python", f"--user={os.getuid()}:{os.getgid()}"),
             *(["--userns=keep-id"] if rootless_podman else []),
         ]
 
@@ -176,11 +168,7 @@ def _try(command: list[str]) -> str | None:
         return "not installed"
     except (OSError, subprocess.TimeoutExpired) as error:
         return type(error).__name__
-    return (
-        (done.stderr.decode(errors="replace").strip().partition("\n")[0] or "failed")
-        if done.returncode
-        else None
-    )
+    return (done.stderr.decode(errors="replace").strip().partition("\n")[0] or "failed") if done.returncode else None
 
 
 @cache

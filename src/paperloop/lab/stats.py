@@ -24,9 +24,7 @@ class Comparison:
     verdict: Literal["supported", "refuted", "inconclusive"]
 
 
-def compare(
-    baseline: list[float], variant: list[float], direction: Direction, comparisons: int = 1
-) -> Comparison:
+def compare(baseline: list[float], variant: list[float], direction: Direction, comparisons: int = 1) -> Comparison:
     """A paired t interval, widened (Bonferroni) for the number of comparisons that the run may make."""
     from scipy.special import stdtrit
 
@@ -36,9 +34,7 @@ def compare(
     interval = (mean - margin, mean + margin)
     if abs(mean) <= margin + 1e-12 * max(map(abs, baseline)):
         return Comparison(mean, interval, 1 - alpha, "inconclusive")
-    return Comparison(
-        mean, interval, 1 - alpha, "supported" if (mean > 0) == (direction == "max") else "refuted"
-    )
+    return Comparison(mean, interval, 1 - alpha, "supported" if (mean > 0) == (direction == "max") else "refuted")
 
 
 def _parts(name: str) -> list[str]:
@@ -57,9 +53,7 @@ def usual_metric(names: Iterable[str]) -> tuple[str, Direction] | None:
 
     def preference(name: str) -> tuple[bool, int]:
         parts = set(_parts(name))
-        split = (
-            0 if "test" in parts else 3 if parts & {"train", "training"} else 2 if parts & _VALIDATION else 1
-        )
+        split = 0 if "test" in parts else 3 if parts & {"train", "training"} else 2 if parts & _VALIDATION else 1
         return any(re.fullmatch(_COST, part) for part in parts), split
 
     known = [(name, direction) for name in names if (direction := direction_of(name))]
@@ -73,8 +67,6 @@ def validation_twin(metric: str, names: Iterable[str]) -> str | None:
     """The same measure on validation data, on which later cycles choose their baseline."""
     measure = [part for part in _parts(metric) if part != "test" and part not in _VALIDATION]
     twins = (
-        n
-        for n in names
-        if _VALIDATION & set(_parts(n)) and [p for p in _parts(n) if p not in _VALIDATION] == measure
+        n for n in names if _VALIDATION & set(_parts(n)) and [p for p in _parts(n) if p not in _VALIDATION] == measure
     )
     return next(twins, None)

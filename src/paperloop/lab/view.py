@@ -53,9 +53,7 @@ def view_for(python: str | None = None, project: Path | None = None, data: Path 
     hidden = sorted({path for folder in folders for path in _secrets(folder)})
     # A virtual environment is often a dot-folder in the project, and must stay in sight.
     installation += [folder for folder in folders if any(folder.is_relative_to(path) for path in hidden)]
-    return View(
-        executable, installation, readable, [p for p in hidden if p not in installation], project, environment
-    )
+    return View(executable, installation, readable, [p for p in hidden if p not in installation], project, environment)
 
 
 def _is_private(folder: Path) -> bool:
@@ -70,11 +68,7 @@ def _interpreter(python: str) -> tuple[str, str, list[Path], list[Path]]:
     found = shutil.which(Path(python).expanduser())
     try:
         answer = subprocess.run(
-            [Path(found or python).absolute(), "-E", "-c", _ASK],
-            capture_output=True,
-            timeout=30,
-            check=True,
-            cwd="/",
+            [Path(found or python).absolute(), "-E", "-c", _ASK], capture_output=True, timeout=30, check=True, cwd="/"
         )
         executable, user_base, prefix, base, search = json.loads(answer.stdout.splitlines()[-1])
     except (OSError, subprocess.SubprocessError, ValueError, IndexError):
@@ -119,7 +113,5 @@ def _secrets(folder: Path) -> list[Path]:
             elif entry.is_dir() and entry.name != "site-packages":
                 pending.append(entry.path)
     if len(found) > MOST_HIDDEN:
-        raise UsageError(
-            f"{folder} has over {MOST_HIDDEN} dot-files to hide. Move the experiment to its own folder."
-        )
+        raise UsageError(f"{folder} has over {MOST_HIDDEN} dot-files to hide. Move the experiment to its own folder.")
     return found

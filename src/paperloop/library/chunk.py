@@ -46,12 +46,7 @@ def chunk(blocks: list[Block], size: int = SIZE) -> list[Chunk]:
 
 
 def _takes(last: Chunk, block: Block, piece: str, size: int, opens: bool) -> bool:
-    if (last.page, last.section, last.kind, last.label) != (
-        block.page,
-        block.section,
-        block.kind,
-        block.label,
-    ):
+    if (last.page, last.section, last.kind, last.label) != (block.page, block.section, block.kind, block.label):
         return False
     if block.kind == "table":
         return len(last.text) + len(piece) < 2 * size

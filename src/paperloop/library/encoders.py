@@ -47,9 +47,7 @@ class Encoders:
     def entailment(self, pairs: list[tuple[str, str]]) -> list[dict[str, float]]:
         """For each (premise, claim), the probability of each of the checker's labels."""
         odds = np.exp(self._cross(self.checker, pairs))
-        labels = [
-            label.lower() for _, label in sorted(_load("CrossEncoder", self.checker).config.id2label.items())
-        ]
+        labels = [label.lower() for _, label in sorted(_load("CrossEncoder", self.checker).config.id2label.items())]
         if "entailment" not in labels:
             raise ModelError(f"{self.checker} has no entailment label. Set checker_model to an NLI model.")
         return [dict(zip(labels, map(float, row / row.sum()), strict=True)) for row in odds]
@@ -59,9 +57,7 @@ class Encoders:
             return np.zeros(0, np.float32)
         with _lock:
             model = _load("CrossEncoder", name)
-            return model.predict(
-                pairs, batch_size=_batch(model), activation_fn=lambda x: x, show_progress_bar=False
-            )
+            return model.predict(pairs, batch_size=_batch(model), activation_fn=lambda x: x, show_progress_bar=False)
 
 
 def _batch(model: Any) -> int:

@@ -12,9 +12,7 @@ from paperloop.text import CJK, SUPERSCRIPTS
 CAPTION = re.compile(r"(Table|Figure|Fig\.|Algorithm|TABLE|FIG\.) ?[A-Z]?[\dIVX.]+ ?[:.|]")
 NUMBERED = re.compile(r"(?:\d{1,2}|[A-H]|[IVX]+)(?:\.\d+)*\.? +(?=[A-Z])")
 REFERENCES = re.compile(r"(references|bibliography|literature cited|works cited|参考文献)\W*$", re.I)
-NAMED = re.compile(
-    r"(abstract|introduction|conclusions?|discussion|acknowledge?ments?|appendi(x|ces))\W*$", re.I
-)
+NAMED = re.compile(r"(abstract|introduction|conclusions?|discussion|acknowledge?ments?|appendi(x|ces))\W*$", re.I)
 RUN_IN_ABSTRACT = re.compile(r"(?:Abstract|ABSTRACT) ?[.:—–-]? ?(?=[A-Z])")
 STAMP = re.compile(r"arXiv:\S+ +\[[\w.-]+\] +\d+ \w+ \d{4}$")
 ENTRY = re.compile(rf"(?:\[\w{{1,6}}\]|[\d{SUPERSCRIPTS}]{{1,3}}) ?(?:[A-Z]\. ?)+[A-Z].*\b(?:19|20)\d\d\b")
@@ -181,9 +179,7 @@ def _label_tables(placed: list[tuple[Box, Block]]) -> None:
     for box, block in placed:
         if block.kind == "table" and captions:
             here = box.lines[0].box
-            _, nearest = min(
-                captions, key=lambda c: abs(c[0].top - box.top) + abs(c[0].lines[0].box[0] - here[0]) / 2
-            )
+            _, nearest = min(captions, key=lambda c: abs(c[0].top - box.top) + abs(c[0].lines[0].box[0] - here[0]) / 2)
             block.label = nearest.text[:300]
 
 

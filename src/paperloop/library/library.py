@@ -100,8 +100,8 @@ class Library:
 
         Rarity is counted within a paper, where the words that merely name that paper weigh little.
         """
-        wanted, hits = terms(query), []
-        exact, near, papers = [], [], []
+        hits: list[Hit] = []
+        wanted, exact, near, papers = terms(query), [], [], []
         for place, (document, chunks, share) in enumerate(self._papers_for(wanted, documents)):
             if len(hits) >= CHUNKS and place >= 4:
                 break

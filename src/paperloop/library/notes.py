@@ -35,9 +35,7 @@ def parse_markdown(text: str) -> Parsed:
         elif not content:
             continue
         elif token.type != "inline":
-            parsed.blocks.append(
-                Block(None, section, "text" if token.type == "code_block" else "table", content)
-            )
+            parsed.blocks.append(Block(None, section, "text" if token.type == "code_block" else "table", content))
         elif opened == "heading_open":
             parsed.title, section = parsed.title or content, content if parsed.title else ""
         elif opened in ("th_open", "td_open"):

@@ -51,10 +51,7 @@ def bm25(wanted: list[str], texts: Sequence[Sequence[str]], k1: float = 1.2, b: 
     rarity = {term: math.log(1 + (len(texts) - n + 0.5) / (n + 0.5)) for term, n in spread.items()}
     usual = max(1, sum(map(len, texts)) / max(1, len(texts)))
     scores = [
-        sum(
-            rarity[term] * n * (k1 + 1) / (n + k1 * (1 - b + b * len(text) / usual))
-            for term, n in count.items()
-        )
+        sum(rarity[term] * n * (k1 + 1) / (n + k1 * (1 - b + b * len(text) / usual)) for term, n in count.items())
         for count, text in zip(counts, texts, strict=True)
     ]
     return np.array(scores, np.float32)
@@ -108,9 +105,7 @@ def passages(hits: list[Hit], count: int) -> list[Passage]:
         while neighbours := [
             at
             for at in (last + 1, first - 1)
-            if 0 <= at < len(keys)
-            and keys[at] not in used
-            and size + len(parts[keys[at]]) < PASSAGE_CHARACTERS
+            if 0 <= at < len(keys) and keys[at] not in used and size + len(parts[keys[at]]) < PASSAGE_CHARACTERS
         ]:
             best = min(neighbours, key=lambda at: rank.get(keys[at][:2], len(hits)))
             first, last, size = min(first, best), max(last, best), size + 1 + len(parts[keys[best]])

@@ -58,9 +58,7 @@ class Embedded:
 
     def __init__(self, resolved: Resolved) -> None:
         self.settings = resolved.settings
-        self.name = self.identity = self.settings.local_llm or (
-            CPU_MODEL if _device() == "cpu" else GPU_MODEL
-        )
+        self.name = self.identity = self.settings.local_llm or (CPU_MODEL if _device() == "cpu" else GPU_MODEL)
         config = load_cached_first(transformers.AutoConfig.from_pretrained, self.name).get_text_config()
         self.window = min(self.settings.context_tokens, getattr(config, "max_position_embeddings", 1 << 30))
 

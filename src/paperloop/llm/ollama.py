@@ -95,9 +95,7 @@ class Ollama:
 
     def _api(self, route: str, **body: Any) -> dict[str, Any]:
         try:
-            reply = httpx.request(
-                "POST" if body else "GET", f"{self.url}/api/{route}", json=body or None, timeout=15
-            )
+            reply = httpx.request("POST" if body else "GET", f"{self.url}/api/{route}", json=body or None, timeout=15)
             return dict(reply.raise_for_status().json())
         except (httpx.HTTPError, ValueError, TypeError) as error:
             cause = redact(str(error)).partition("\n")[0]

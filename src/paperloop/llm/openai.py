@@ -16,9 +16,7 @@ from paperloop.llm.backend import SYSTEM, Reply, Request, SlipError, TooSlowErro
 class _Chat(ChatOpenAI):
     """Keeps the reasoning field, which langchain-openai discards."""
 
-    def _convert_chunk_to_generation_chunk(
-        self, chunk: Any, *more: Any, **named: Any
-    ) -> ChatGenerationChunk | None:
+    def _convert_chunk_to_generation_chunk(self, chunk: Any, *more: Any, **named: Any) -> ChatGenerationChunk | None:
         converted = super()._convert_chunk_to_generation_chunk(chunk, *more, **named)
         delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
         if converted and (thought := delta.get("reasoning_content") or delta.get("reasoning")):
@@ -45,9 +43,7 @@ class OpenAICompatible:
         # A server with one model, as llama.cpp is, may answer to any name.
         if not self.name or (len(served) > 1 and not {self.name, f"{self.name}:latest"} & served.keys()):
             raise ModelError(self.absent)
-        self.window = min(
-            settings.context_tokens, self._window(served.get(self.name, {})) or settings.context_tokens
-        )
+        self.window = min(settings.context_tokens, self._window(served.get(self.name, {})) or settings.context_tokens)
         self.identity = f"{self.name} {redact(self.url)}"
         self.reasons = False  # such servers do not say; it shows in the first reply
 
@@ -74,9 +70,7 @@ class OpenAICompatible:
             extra_body=body,
         )
         try:
-            return collect(
-                chat.stream([("system", SYSTEM), ("user", request.prompt)]), self.settings.llm_timeout
-            )
+            return collect(chat.stream([("system", SYSTEM), ("user", request.prompt)]), self.settings.llm_timeout)
         except openai.NotFoundError:
             raise ModelError(self.absent) from None
         except (openai.AuthenticationError, openai.PermissionDeniedError):
@@ -124,9 +118,7 @@ class OpenAICompatible:
                 return int(listed["max_model_len"])
             if self.provider == "lmstudio":
                 models = self._get(f"{root}/api/v1/models").json()["models"]
-                loaded = [
-                    i for m in models for i in m["loaded_instances"] if self.name in (m["key"], i["id"])
-                ]
+                loaded = [i for m in models for i in m["loaded_instances"] if self.name in (m["key"], i["id"])]
                 return int(loaded[0]["config"]["context_length"])
             return int(self._get(f"{root}/props").json()["default_generation_settings"]["n_ctx"])
         except (httpx.HTTPError, ValueError, LookupError, TypeError):

@@ -58,6 +58,4 @@ def load(folder: Path) -> Report:
         return Report.model_validate(files.read_versioned(path, FORMAT))
     except ValidationError as error:
         fault = error.errors()[0]
-        raise PaperloopError(
-            f"{path} is damaged at {fault['loc']}: {fault['msg']}. Restore it from a copy."
-        ) from None
+        raise PaperloopError(f"{path} is damaged at {fault['loc']}: {fault['msg']}. Restore it from a copy.") from None

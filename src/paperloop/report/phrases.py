@@ -44,9 +44,7 @@ def setting(experiment: Experiment) -> str:
         *["model-written code"] * (experiment.route == "code"),
         *["synthetic data"] * experiment.synthetic,
     ]
-    device = (
-        f"; on {experiment.device}, peak memory {experiment.peak_memory_mb} MB" if experiment.device else ""
-    )
+    device = f"; on {experiment.device}, peak memory {experiment.peak_memory_mb} MB" if experiment.device else ""
     return "; ".join(labels) + device + "."
 
 
@@ -70,9 +68,7 @@ def verdict(experiment: Experiment) -> str:
 def reference(paper: Paper) -> str:
     authors = ", ".join(paper.authors[:3]) + (" et al" if len(paper.authors) > 3 else "")
     where = {"arxiv": f"arXiv:{paper.id}", "local": paper.id, "web": "Web page"}[paper.origin]
-    basis = {"full text": "", "OCR": "A scan, read by OCR"}.get(
-        paper.basis, f"Only its {paper.basis} was read"
-    )
+    basis = {"full text": "", "OCR": "A scan, read by OCR"}.get(paper.basis, f"Only its {paper.basis} was read")
     return ". ".join(part.rstrip(".") for part in (authors, paper.published[:4], where, basis) if part) + "."
 
 
@@ -84,9 +80,7 @@ def method(report: Report) -> list[str]:
     }
     read = count(len(report.sources) + len(report.unused), "source")
     return [
-        " ".join(
-            [f"Model: {report.model}.", *(f"{label} {skills}." for label, skills in groups.items() if skills)]
-        ),
+        " ".join([f"Model: {report.model}.", *(f"{label} {skills}." for label, skills in groups.items() if skills)]),
         f"{count(report.cycles, 'cycle')}; {read} examined and {len(report.sources)} cited. {report.stopped or ''}".strip(),
         f"Claims: {count(kinds.count('quote'), 'quote')}, {count(kinds.count('paraphrase'), 'checked paraphrase')} "
         f"and {count(kinds.count('synthesis'), 'conclusion')} of the writer's.",

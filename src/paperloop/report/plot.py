@@ -26,17 +26,8 @@ def side_by_side(results: list[tuple[str, Experiment]]) -> bytes:
 
 def _panel(axes: Any, title: str, result: Experiment) -> None:
     for at, pair in enumerate(zip(result.baseline.values, result.variant.values, strict=True)):
-        axes.plot(
-            [0, 1], pair, "o-", color="#9aa5b1", markersize=3, linewidth=1, label=None if at else "one seed"
-        )
-    axes.plot(
-        [0, 1],
-        [result.baseline.mean, result.variant.mean],
-        "o-",
-        color="#0b5cad",
-        linewidth=2.5,
-        label="mean",
-    )
+        axes.plot([0, 1], pair, "o-", color="#9aa5b1", markersize=3, linewidth=1, label=None if at else "one seed")
+    axes.plot([0, 1], [result.baseline.mean, result.variant.mean], "o-", color="#0b5cad", linewidth=2.5, label="mean")
     better = {"min": " (lower is better)", "max": " (higher is better)", None: ""}[result.direction]
     axes.set_xticks([0, 1], ["baseline", "variant"])
     axes.set_xlim(-0.25, 1.25)

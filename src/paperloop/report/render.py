@@ -16,9 +16,7 @@ from paperloop.report.model import Report
 def escape_markdown(value: Any) -> str:
     if isinstance(value, Markup):
         return value
-    text = re.sub(
-        r"[\\`*\[\]<>|$~#]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split())
-    )
+    text = re.sub(r"[\\`*\[\]<>|$~#]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))
     return re.sub(r"^(\d*)([-+=.)])(?= |$)", r"\1\\\2", text)
 
 
@@ -53,9 +51,7 @@ class Citations:
     def link(self, paper: Paper, page: int | None = None) -> Markup:
         """To arXiv's copy of the version read, where there is one, so that the link survives sharing."""
         remote = (paper.pdf if page else None) or paper.url or ""
-        target = (
-            quote(remote, safe=":/?&=%+,;@~") if re.match("https?://", remote) else quote(paper.path or "")
-        )
+        target = quote(remote, safe=":/?&=%+,;@~") if re.match("https?://", remote) else quote(paper.path or "")
         return Markup(target + (f"#page={page}" if page else ""))
 
     def markdown(self, evidence: list[Evidence]) -> Markup:
@@ -89,9 +85,7 @@ def chat_reply(claims: list[Claim], sources: list[Paper], experiments: list[Expe
     evidence = [item for holder in claims for item in holder.evidence]
     notes = [item for at, item in enumerate(evidence) if item not in evidence[:at]]
     template = _markdown.get_template("reply.md.j2")
-    return _tidy(
-        template.render(claims=claims, notes=notes, cite=Citations(sources), experiments=experiments)
-    ).strip()
+    return _tidy(template.render(claims=claims, notes=notes, cite=Citations(sources), experiments=experiments)).strip()
 
 
 def _tidy(text: str) -> str:

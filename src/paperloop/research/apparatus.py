@@ -48,13 +48,7 @@ class Apparatus:
             words += [option.flag, str(self.settings.data)]
         threads = 1 if self.light else None
         return Job(
-            self.source,
-            words,
-            self.script,
-            self.inputs,
-            self.untrusted,
-            limits(self.settings, seconds),
-            threads,
+            self.source, words, self.script, self.inputs, self.untrusted, limits(self.settings, seconds), threads
         )
 
     def executor(self, cards: list[Card]) -> Executor:
@@ -62,9 +56,7 @@ class Apparatus:
         if settings.ray_address:
             python = "" if self.light else settings.python or ""
             on_worker = {"sandbox": settings.sandbox, "image": settings.sandbox_image, "python": python}
-            return Cluster(
-                settings.ray_address, settings.ray_gpus, self.runner.view, settings.data, on_worker
-            )
+            return Cluster(settings.ray_address, settings.ray_gpus, self.runner.view, settings.data, on_worker)
         cores = min(4, os.cpu_count() or 1) if self.light else 1
         return Local(self.runner, [card.uuid for card in cards] or [None] * cores)
 
@@ -78,9 +70,7 @@ def data_option(declared: dict[str, Knob]) -> Knob | None:
 
 
 def limits(settings: Settings, seconds: float) -> sandbox.Limits:
-    memory = (
-        int(settings.trial_memory_gb * 2**30) if settings.trial_memory_gb else sandbox.Limits.memory_bytes
-    )
+    memory = int(settings.trial_memory_gb * 2**30) if settings.trial_memory_gb else sandbox.Limits.memory_bytes
     return sandbox.Limits(seconds, memory, int(settings.trial_disk_gb * 2**30))
 
 
@@ -114,9 +104,7 @@ def for_experiment(bench: Workbench, experiment: Experiment) -> Apparatus:
         return Apparatus(settings, runner, built_in.source, built_in.knobs, inputs=inputs, light=True)
     source = bench.folder.code(experiment.script).read_bytes()
     patches_script = settings.experiment and experiment.subject == settings.experiment.name
-    runner = runner_for(
-        settings, settings.experiment.resolve() if settings.experiment and patches_script else None
-    )
+    runner = runner_for(settings, settings.experiment.resolve() if settings.experiment and patches_script else None)
     declared = knobs.declared(source) | {"variant": Knob("--variant", "str", None, ["baseline", "variant"])}
     return Apparatus(settings, runner, source, declared, inputs=inputs, untrusted=True)
 
@@ -133,8 +121,6 @@ def prepare_inputs(bench: Workbench, needs: str) -> Path | None:
         if len(text) < LEAST_SENTENCES:
             return None
         buffer = io.BytesIO()
-        np.savez_compressed(
-            buffer, sentences=text, vectors=bench.library.embed(text if needs == "vectors" else [])
-        )
+        np.savez_compressed(buffer, sentences=text, vectors=bench.library.embed(text if needs == "vectors" else []))
         files.write(path, buffer.getvalue())
     return path

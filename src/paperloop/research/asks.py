@@ -93,9 +93,7 @@ def next_gap(model: ChatModel, topic: str, notes: list[str], asked: list[str]) -
 
 def paraphrase(model: ChatModel, sentence: str, draft: str = "", fault: str = "") -> str | None:
     tokens = 40 + len(sentence) // 3
-    return _sentence(
-        model.ask(Sentence, "paraphrase", tokens=tokens, sentence=sentence, draft=draft, fault=fault)
-    )
+    return _sentence(model.ask(Sentence, "paraphrase", tokens=tokens, sentence=sentence, draft=draft, fault=fault))
 
 
 def is_supported(model: ChatModel, evidence: list[str], claim: str) -> bool | None:
@@ -105,9 +103,7 @@ def is_supported(model: ChatModel, evidence: list[str], claim: str) -> bool | No
 def conclude(
     model: ChatModel, question: str, notes: list[str], draft: str = "", fault: str = ""
 ) -> tuple[str, list[int]] | None:
-    reply = model.ask(
-        Conclusion, "conclude", tokens=160, question=question, notes=notes, draft=draft, fault=fault
-    )
+    reply = model.ask(Conclusion, "conclude", tokens=160, question=question, notes=notes, draft=draft, fault=fault)
     used = [n - 1 for n in dict.fromkeys(reply.notes) if 1 <= n <= len(notes)] if reply else []
     return (clean(reply.conclusion), used) if reply and used else None
 
@@ -122,9 +118,7 @@ def choose_change(
 ) -> tuple[str, str] | None:
     """One of `changes`, and the hypothesis behind it."""
     schema = create_model("Proposal", change=_one_of(changes), hypothesis=(str, ...))
-    reply: Any = model.ask(
-        schema, "propose", tokens=90, question=question, notes=notes, changes=changes, metric=metric
-    )
+    reply: Any = model.ask(schema, "propose", tokens=90, question=question, notes=notes, changes=changes, metric=metric)
     return (reply.change, clean(reply.hypothesis)) if reply else None
 
 
@@ -133,30 +127,15 @@ def plan_code(model: ChatModel, **context: Any) -> CodePlan | None:
 
 
 def write_script(
-    model: ChatModel,
-    hypothesis: str,
-    metric: str,
-    base: str = "",
-    data: str = "",
-    draft: str = "",
-    fault: str = "",
+    model: ChatModel, hypothesis: str, metric: str, base: str = "", data: str = "", draft: str = "", fault: str = ""
 ) -> str | None:
     tokens = 1200 + len(draft or base) // 3
     return model.write_code(
-        "code",
-        tokens=tokens,
-        hypothesis=hypothesis,
-        metric=metric,
-        base=base,
-        data=data,
-        draft=draft,
-        fault=fault,
+        "code", tokens=tokens, hypothesis=hypothesis, metric=metric, base=base, data=data, draft=draft, fault=fault
     )
 
 
-def choose_tool(
-    model: ChatModel, message: str, notes: list[str], done: list[str], tools: list[str]
-) -> str | None:
+def choose_tool(model: ChatModel, message: str, notes: list[str], done: list[str], tools: list[str]) -> str | None:
     schema = create_model("Choice", tool=_one_of(tools))
     reply: Any = model.ask(schema, "tool", tokens=20, message=message, notes=notes, done=done, tools=tools)
     return reply.tool if reply else None

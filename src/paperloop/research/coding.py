@@ -19,11 +19,7 @@ def plan(bench: Workbench) -> Experiment | None:
     """None sends the caller on to knobs."""
     notebook, settings = bench.notebook, bench.settings
     failed = [e for e in notebook.experiments if e.route == "code" and e.status in ("failed", "timeout")]
-    if (
-        len(failed) >= MOST_FAILURES
-        or any(e.cycle == notebook.cycle for e in failed)
-        or not bench.trusts("judge")
-    ):
+    if len(failed) >= MOST_FAILURES or any(e.cycle == notebook.cycle for e in failed) or not bench.trusts("judge"):
         return None
     if not bench.sandbox.isolates:
         bench.warn(f"With no sandbox, the model may not write experiments. {sandbox.HOW_TO_GET_ONE}.")
@@ -53,9 +49,7 @@ def plan(bench: Workbench) -> Experiment | None:
         or bench.library.closeness(hypothesis, [evidence.quote])[0] < 0.25
         or change in {e.change for e in notebook.experiments}
     ):
-        bench.warn(
-            "The model's plan for a script repeated a test or did not follow from the papers, and was left out."
-        )
+        bench.warn("The model's plan for a script repeated a test or did not follow from the papers, and was left out.")
         return None
     subject = reply.start_from if reply.start_from in bases else "new"
     built_in = benches().get(subject)

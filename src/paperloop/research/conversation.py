@@ -51,9 +51,7 @@ class Conversation:
     def __init__(self, bench: Workbench) -> None:
         self.bench, self.path = bench, bench.folder.path / "chat.json"
         self.session = (
-            Session.model_validate(files.read_versioned(self.path, FORMAT))
-            if self.path.exists()
-            else Session()
+            Session.model_validate(files.read_versioned(self.path, FORMAT)) if self.path.exists() else Session()
         )
 
     def save(self) -> None:
@@ -67,9 +65,7 @@ class Conversation:
         notebook.cycle += 1
         notebook.restated = session.question  # the steps rank and plan for this
         fits = bench.fit(session.question, [finding.quote for finding in notebook.findings], most=12)
-        known = [
-            f.model_copy(update={"fit": float(fit)}) for f, fit in zip(notebook.findings, fits, strict=True)
-        ]
+        known = [f.model_copy(update={"fit": float(fit)}) for f, fit in zip(notebook.findings, fits, strict=True)]
         session.notes = sorted((f for f in known if f.fit >= findings.ANSWERS), key=lambda f: -f.fit)[:3]
 
     def _standing_alone(self, message: str) -> str:
@@ -166,9 +162,7 @@ class Conversation:
     def answer(self) -> str:
         bench, session, notebook = self.bench, self.session, self.bench.notebook
         results = [item for item in notebook.experiments if item.cycle == notebook.cycle]
-        ranked = [
-            f.model_copy(update={"score": f.fit}) for f in session.notes if f.fit >= session.notes[0].fit - 3
-        ]
+        ranked = [f.model_copy(update={"score": f.fit}) for f in session.notes if f.fit >= session.notes[0].fit - 3]
         chosen = [] if results else varied(bench, ranked, 3)
         writer, fluent = Writer(bench), bool(chosen) and bench.trusts("claims")
         claims = [
@@ -189,7 +183,9 @@ class Conversation:
         if len(session.memory) > MEMORY:
             older, _, latest = session.memory.rpartition(" Asked: ")
             summary = asks.summarize(self.bench.model, older) if self.bench.trusts("claims") else None
-            session.memory = f"{shorten(summary or 'Earlier: ' + ', '.join(keywords(older, 12)), MEMORY // 2)} Asked: {latest}"
+            session.memory = (
+                f"{shorten(summary or 'Earlier: ' + ', '.join(keywords(older, 12)), MEMORY // 2)} Asked: {latest}"
+            )
 
     def write_up(self) -> None:
         """Every answer so far as a report, so that `verify` and the HTML view work on a chat too."""
@@ -207,12 +203,7 @@ def begin(resolved: Resolved, first_message: str, earlier: Path | None) -> RunFo
         for reading in old.readings:
             if reading.paper.path:
                 files.link_or_copy(source.inside(reading.paper.path), folder.inside(reading.paper.path))
-        new.readings, new.findings, new.queries, new.cycle = (
-            old.readings,
-            old.findings,
-            old.queries,
-            old.cycle,
-        )
+        new.readings, new.findings, new.queries, new.cycle = (old.readings, old.findings, old.queries, old.cycle)
         new.experiments = [item for item in old.experiments if item.status != "planned"]
         for part in ("artifacts", "code", "inputs"):
             for path in (p for p in (source.path / part).rglob("*") if p.is_file() and not p.is_symlink()):

@@ -36,11 +36,7 @@ def propose_experiment(bench: Workbench) -> Step:
     after_code = notebook.experiments and notebook.experiments[-1].route == "code"
     if plan.status == "planned" or after_code or not any(e.notes == plan.notes for e in notebook.experiments):
         notebook.experiments.append(plan)
-    say(
-        f"  hypothesis: {plan.hypothesis}"
-        if plan.status == "planned"
-        else f"  no experiment: {plan.notes[0]}"
-    )
+    say(f"  hypothesis: {plan.hypothesis}" if plan.status == "planned" else f"  no experiment: {plan.notes[0]}")
     return "approve" if plan.status == "planned" and settings.approve else "run_experiment"
 
 
@@ -54,9 +50,7 @@ def design(bench: Workbench) -> Experiment:
         return plan
     options = _script_options(bench) if settings.experiment else _bench_options(bench)
     tried = [(e.subject, {_key(e.baseline), _key(e.variant)}) for e in notebook.experiments]
-    fresh = [
-        o for o in options if (o.plan.subject, {_key(o.plan.baseline), _key(o.plan.variant)}) not in tried
-    ]
+    fresh = [o for o in options if (o.plan.subject, {_key(o.plan.baseline), _key(o.plan.variant)}) not in tried]
     # Asking the same thing again from another baseline teaches less than a new change does.
     fresh = [o for o in fresh if o.label not in {e.change for e in notebook.experiments}]
     if fresh:
@@ -65,9 +59,7 @@ def design(bench: Workbench) -> Experiment:
         return _skipped("Every change that bears on the papers read has been tried.")
     if not notebook.findings:
         return _skipped("No evidence was found, so there is no claim to test.")
-    return _skipped(
-        "No built-in bench can test what these papers claim. Give your own script with --experiment."
-    )
+    return _skipped("No built-in bench can test what these papers claim. Give your own script with --experiment.")
 
 
 def _skipped(reason: str) -> Experiment:
@@ -80,9 +72,7 @@ def _key(arm: Arm) -> str:
 
 def _choose(bench: Workbench, options: list[Option]) -> Experiment:
     notebook, chosen, hypothesis = bench.notebook, options[0], ""
-    gaps = [
-        question.text for question in notebook.questions if question.origin == "gap" and not question.answered
-    ]
+    gaps = [question.text for question in notebook.questions if question.origin == "gap" and not question.answered]
     if chosen.plan.variant.knobs:
         # A model that cannot pick the fitting change only words the best one.
         offered = options if len(options) > 1 and bench.trusts("experiment") else options[:1]
@@ -112,11 +102,7 @@ def _is_hypothesis(bench: Workbench, text: str, option: Option) -> bool:
         and len(text) < 240
         and overlap(text, option.label) == 1
         and wording.comparisons(text) & {"better", "more"}
-        and not (
-            wording.NEGATION.search(text)
-            or wording.DANGLING.search(text)
-            or "worse" in wording.comparisons(text)
-        )
+        and not (wording.NEGATION.search(text) or wording.DANGLING.search(text) or "worse" in wording.comparisons(text))
         and not wording.is_near_copy(text, quote)
         and not wording.invented_numbers(text, known)
         and not wording.invention(text, f"{known} {quote}", bench.library.encoders.is_common)
@@ -125,9 +111,7 @@ def _is_hypothesis(bench: Workbench, text: str, option: Option) -> bool:
 
 def carried(notebook: Notebook, subject: str) -> dict[str, Value]:
     """The knobs of the best arm so far, judged on validation data only."""
-    earlier = [
-        e for e in notebook.experiments if e.subject == subject and e.route != "code" and e.status == "ok"
-    ]
+    earlier = [e for e in notebook.experiments if e.subject == subject and e.route != "code" and e.status == "ok"]
     scored = [
         (arm.validation * (1 if e.direction == "max" else -1), arm.knobs)
         for e in earlier
@@ -140,9 +124,7 @@ def carried(notebook: Notebook, subject: str) -> dict[str, Value]:
 def _arms(
     declared: dict[str, Knob], base: dict[str, Value], name: str, old: Value | None, new: Value
 ) -> dict[str, Arm]:
-    rest = {
-        key: value for key, value in base.items() if value != declared[key].default or declared[key].required
-    }
+    rest = {key: value for key, value in base.items() if value != declared[key].default or declared[key].required}
     rest.pop(name, None)
     return {
         "baseline": Arm(knobs=rest | ({} if old is None else {name: old})),
@@ -153,11 +135,7 @@ def _arms(
 def fitting(notebook: Notebook) -> list[Bench]:
     """The benches that speak to the question, or to the title of its best paper."""
     best = [reading.paper.title for reading in notebook.relevant[:1] if reading.fit > 5]
-    return [
-        bench
-        for bench in benches().values()
-        if re.search(bench.topics, " ".join([notebook.focus, *best]), re.I)
-    ]
+    return [bench for bench in benches().values() if re.search(bench.topics, " ".join([notebook.focus, *best]), re.I)]
 
 
 def _bench_options(bench: Workbench) -> list[Option]:
@@ -171,9 +149,7 @@ def _bench_options(bench: Workbench) -> list[Option]:
         claims = [finding for finding in notebook.best_findings() if finding.evidence.source in papers]
         for change in built_in.changes:
             old = (
-                base.get(change.knob, built_in.knobs[change.knob].default)
-                if change.against is None
-                else change.against
+                base.get(change.knob, built_in.knobs[change.knob].default) if change.against is None else change.against
             )
             about = [finding for finding in claims if re.search(change.mention, finding.quote, re.I)]
             if not about or old == change.value or change.label in options:
@@ -188,9 +164,7 @@ def _bench_options(bench: Workbench) -> list[Option]:
                 direction=built_in.direction,
                 seeds=list(range(bench.settings.seeds)),
             ).model_copy(update=_arms(built_in.knobs, base, change.knob, old, change.value))
-            bonus = sum(
-                n for n, text in ((5, notebook.focus), (2, asked)) if re.search(change.mention, text, re.I)
-            )
+            bonus = sum(n for n, text in ((5, notebook.focus), (2, asked)) if re.search(change.mention, text, re.I))
             options[change.label] = Option(change.label, plan, finding, finding.score + bonus)
     return list(options.values())
 
@@ -206,33 +180,19 @@ def _script_options(bench: Workbench) -> list[Option]:
     rig = apparatus.for_script(settings, settings.experiment)
     name = settings.experiment.name
     settled = next(
-        ((e.metric, e.direction) for e in notebook.experiments if e.route == "script" and e.status == "ok"),
-        None,
+        ((e.metric, e.direction) for e in notebook.experiments if e.route == "script" and e.status == "ok"), None
     )
-    metric, direction = (
-        stated_metric(settings) or settled or stats.usual_metric(_keys_in(rig.source)) or (None, None)
-    )
+    metric, direction = stated_metric(settings) or settled or stats.usual_metric(_keys_in(rig.source)) or (None, None)
     seeds = list(range(settings.seeds)) if "seed" in rig.knobs else []
     blank = Experiment(
-        route="script",
-        subject=name,
-        script=rig.digest,
-        scale=f"your script {name}",
-        metric=metric,
-        direction=direction,
+        route="script", subject=name, script=rig.digest, scale=f"your script {name}", metric=metric, direction=direction
     )
-    needed = {
-        k.name: k.choices[0]
-        for k in rig.knobs.values()
-        if k.required and k.choices and k.accepts(k.choices[0])
-    }
+    needed = {k.name: k.choices[0] for k in rig.knobs.values() if k.required and k.choices and k.accepts(k.choices[0])}
     base, options = needed | carried(notebook, name), []
     for knob in rig.knobs.values():
         old = base.get(knob.name, knob.default)
         for new in knob.alternatives(old)[:8]:
-            arms = _arms(
-                rig.knobs, base, knob.name, old if old is not None and knob.accepts(old) else None, new
-            )
+            arms = _arms(rig.knobs, base, knob.name, old if old is not None and knob.accepts(old) else None, new)
             words = f"{knob.name.replace('_', ' ')} {new if isinstance(new, str) else ''} {knob.help}"
             finding, worth = _closest(bench, words, new)
             plan = blank.model_copy(update={**arms, "seeds": seeds}, deep=True)
@@ -243,12 +203,8 @@ def _script_options(bench: Workbench) -> list[Option]:
 def _closest(bench: Workbench, words: str, value: Value) -> tuple[Finding | None, float]:
     """The finding that a knob bears on, if any, and how near the knob is to it and to the topic."""
     notebook = bench.notebook
-    closeness = bench.library.closeness(
-        words, [notebook.focus, *(finding.quote for finding in notebook.findings)]
-    )
-    named = [
-        isinstance(value, str) and bool(set(terms(value)) & set(terms(f.quote))) for f in notebook.findings
-    ]
+    closeness = bench.library.closeness(words, [notebook.focus, *(finding.quote for finding in notebook.findings)])
+    named = [isinstance(value, str) and bool(set(terms(value)) & set(terms(f.quote))) for f in notebook.findings]
     scores = [float(close) + 0.2 * mention for close, mention in zip(closeness[1:], named, strict=True)]
     best = max(scores, default=0)
     return notebook.findings[scores.index(best)] if best > 0.2 else None, best + float(closeness[0])
@@ -257,8 +213,6 @@ def _closest(bench: Workbench, words: str, value: Value) -> tuple[Finding | None
 def _keys_in(source: bytes) -> list[str]:
     """Names that the script may give its metrics, so that one is on record before anything runs."""
     with suppress(SyntaxError, ValueError):
-        keys = (
-            key for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Dict) for key in node.keys
-        )
+        keys = (key for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Dict) for key in node.keys)
         return [key.value for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str)]
     return []

@@ -23,8 +23,7 @@ _LEANS = re.compile(
     re.I,
 )
 _LEANS_INSIDE = re.compile(
-    r"\b(?:this|these|such|the above|aforementioned) (?!(?:paper|work|article|study|as|that|is|can|may)\b)[a-z]+",
-    re.I,
+    r"\b(?:this|these|such|the above|aforementioned) (?!(?:paper|work|article|study|as|that|is|can|may)\b)[a-z]+", re.I
 )
 _SELF_REFERENCE = re.compile(
     r"\b(?:Section|Sec\.|§|Appendix|Equation|Eqn?\.|Algorithm|Alg\.|Theorem|Figures?|Fig\.|Tables?) ?\(?[\dA-Z]"
@@ -66,9 +65,7 @@ _LIMIT = re.compile(
 )
 _MEASURED = re.compile(r"\d ?(?:%|×|x\b|times\b|points?\b|BLEU)|\d\.\d")
 _SUMMARY = re.compile(r"abstract|conclu|summary|contributions", re.I)
-_OTHERS = re.compile(
-    r"related|prior work|previous work|background|preliminar|acknowledg|broader impact|ethic", re.I
-)
+_OTHERS = re.compile(r"related|prior work|previous work|background|preliminar|acknowledg|broader impact|ethic", re.I)
 
 
 @dataclass
@@ -117,9 +114,7 @@ def _leans(sentence: str) -> bool:
     if re.match(r"it (?:is|has been|remains) (?:\w+ ){1,3}(?:that|to|how|whether)\b", core, re.I):
         return False
     return bool(
-        _LEANS.match(core)
-        or _LEANS_INSIDE.search(core[:70])
-        or re.match(r"We (?:\w+ ){1,3}(?:it|this|them)\b", core)
+        _LEANS.match(core) or _LEANS_INSIDE.search(core[:70]) or re.match(r"We (?:\w+ ){1,3}(?:it|this|them)\b", core)
     )
 
 
@@ -132,12 +127,7 @@ def _is_prose(text: str, shortest: int = 7) -> bool:
     whole = not text[0].islower() or not tokens[0].islower()
     whole = whole and text[0].isalpha() and text.rstrip(f'"”’){SUPERSCRIPTS}').endswith((".", "!"))
     symbols = sum(len(token) == 1 and token not in "aAI" for token in tokens)
-    return (
-        whole
-        and len(tokens) >= shortest
-        and symbols <= 0.12 * len(tokens)
-        and text.count("(") == text.count(")")
-    )
+    return whole and len(tokens) >= shortest and symbols <= 0.12 * len(tokens) and text.count("(") == text.count(")")
 
 
 def _prior(text: str, chunk: Chunk) -> float:

@@ -40,9 +40,7 @@ def carry_out(bench: Workbench, experiment: Experiment) -> None:
 def _recover(bench: Workbench, experiment: Experiment, trials: "Trials", error: TrialError) -> None:
     earlier, experiment.run_ids = experiment.run_ids, []
     if error.diagnosis == "out of memory" and _halve_batch(experiment, trials.rig):
-        experiment.notes.append(
-            "A trial ran out of memory, so both arms were run again with half the batch size."
-        )
+        experiment.notes.append("A trial ran out of memory, so both arms were run again with half the batch size.")
     elif experiment.route == "code" and error.diagnosis not in ("lab", "gpu"):
         # Not the message: a script can put anything there, invented figures included.
         experiment.notes.append(f"Draft {len(experiment.drafts)} failed ({error.diagnosis}).")
@@ -91,23 +89,16 @@ class Trials:
         if experiment.route == "script":
             self._settle_metric(self._batch([(experiment.baseline, seeds[0])], limit)[0])
         pairs = self._pairs(seeds[:1], limit)
-        if (
-            experiment.route == "code"
-            and pairs[0][0].metrics[self._metric] == pairs[0][1].metrics[self._metric]
-        ):
+        if experiment.route == "code" and pairs[0][0].metrics[self._metric] == pairs[0][1].metrics[self._metric]:
             pairs += self._pairs(seeds[1:2], limit)
             if all(a.metrics[self._metric] == b.metrics[self._metric] for a, b in pairs):
-                raise TrialError(
-                    "no response", "baseline and variant gave the same result; --variant must change it"
-                )
+                raise TrialError("no response", "baseline and variant gave the same result; --variant must change it")
         cost = max(0.1, started - self.seconds_left) / len(pairs)
         rest = seeds[len(pairs) :]
         fitting = rest[: max(0, int(self.seconds_left / (1.1 * cost)))]
         if len(fitting) < len(rest):
             needed = cost * len(seeds) / 60
-            experiment.notes.append(
-                f"Not every seed fitted in --lab-minutes; all would take about {needed:.1f}."
-            )
+            experiment.notes.append(f"Not every seed fitted in --lab-minutes; all would take about {needed:.1f}.")
         slowest = max(trial.seconds for trial in pairs[0])
         pairs += self._pairs(fitting, min(self.seconds_left, 30 + 5 * slowest))
         return self._conclude(pairs)
@@ -123,9 +114,7 @@ class Trials:
         if not self.bench.sandbox.isolates:
             why = sandbox.choose(settings.sandbox, settings.sandbox_image)[1]
             self.bench.warn(f"Trials ran as plain processes, with no sandbox ({why}).")
-        self.cards, trouble = gpu.make_room(
-            int(settings.gpu_memory_gb * 1024), lambda: self.bench.backend.unload()
-        )
+        self.cards, trouble = gpu.make_room(int(settings.gpu_memory_gb * 1024), lambda: self.bench.backend.unload())
         if trouble:
             raise TrialError("gpu", trouble)
 
@@ -144,9 +133,7 @@ class Trials:
             jobs = [self.rig.job(arm.knobs, seed, seconds) for arm, seed in wanted]
         except ValueError as error:
             raise TrialError("lab", str(error)) from None
-        folders = [
-            self.bench.folder.artifacts(files.digest(self.rig.digest, job.arguments)[:12]) for job in jobs
-        ]
+        folders = [self.bench.folder.artifacts(files.digest(self.rig.digest, job.arguments)[:12]) for job in jobs]
         work = [(job, folder) for job, folder in zip(jobs, folders, strict=True) if not finished(folder)]
         if work:
             started = time.monotonic()
@@ -167,10 +154,7 @@ class Trials:
         experiment = self.experiment
         if experiment.metric in first.metrics or self.settings.metric:
             return
-        experiment.metric, experiment.direction = stats.usual_metric(first.metrics) or (
-            next(iter(first.metrics)),
-            None,
-        )
+        experiment.metric, experiment.direction = stats.usual_metric(first.metrics) or (next(iter(first.metrics)), None)
         self.bench.save()
 
     def _report_alone(self, trial: Trial) -> None:
@@ -201,22 +185,16 @@ class Trials:
             cause = "fewer ran" if experiment.seeds else "the script has no --seed"
             experiment.notes.append(f"A verdict needs {stats.MIN_SEEDS} seeds, and {cause}.")
         elif constant:
-            experiment.notes.append(
-                "Every seed gave the same result, so the noise is unknown and there is no verdict."
-            )
+            experiment.notes.append("Every seed gave the same result, so the noise is unknown and there is no verdict.")
         elif not experiment.direction:
             experiment.notes.append(
                 "There is no verdict, as it is unknown which way is better. Use --metric NAME:min|max."
             )
         else:
-            outcome = stats.compare(
-                baseline.values, variant.values, experiment.direction, self.settings.cycles
-            )
+            outcome = stats.compare(baseline.values, variant.values, experiment.direction, self.settings.cycles)
             experiment.difference, experiment.interval = outcome.difference, outcome.interval
             experiment.confidence, experiment.verdict = outcome.confidence, outcome.verdict
-        say(
-            f"  {self._metric}: {baseline.mean:.4g} → {variant.mean:.4g}, {experiment.verdict or 'no verdict'}"
-        )
+        say(f"  {self._metric}: {baseline.mean:.4g} → {variant.mean:.4g}, {experiment.verdict or 'no verdict'}")
         self._finish()
 
     def _finish(self) -> None:

@@ -37,14 +37,10 @@ def for_topic(bench: Workbench, paper: Paper, document: Document, paper_fit: flo
     return chosen
 
 
-def for_question(
-    bench: Workbench, question: str, paper: Paper, document: Document, least: float
-) -> list[Finding]:
+def for_question(bench: Workbench, question: str, paper: Paper, document: Document, least: float) -> list[Finding]:
     found = _gather(bench, question, document, summaries=False)
     fits = bench.fit(question, [excerpt.text for excerpt in found], most=10)
-    rows = [
-        (e, 0.5 * min(float(fit), 7) + 2.5 + e.prior, float(fit)) for e, fit in zip(found, fits, strict=True)
-    ]
+    rows = [(e, 0.5 * min(float(fit), 7) + 2.5 + e.prior, float(fit)) for e, fit in zip(found, fits, strict=True)]
     rows = sorted((row for row in rows if row[2] >= least), key=lambda row: -row[2] - row[0].prior / 2)
     return [finding.model_copy(update={"question": question}) for finding in _distinct(bench, paper, rows, 2)]
 
@@ -61,29 +57,21 @@ def _gather(bench: Workbench, question: str, document: Document, summaries: bool
     return [excerpt for excerpt in found.values() if excerpt.prior > -3.5]
 
 
-def _distinct(
-    bench: Workbench, paper: Paper, rows: list[tuple[Excerpt, float, float]], most: int
-) -> list[Finding]:
+def _distinct(bench: Workbench, paper: Paper, rows: list[tuple[Excerpt, float, float]], most: int) -> list[Finding]:
     chosen: list[Finding] = []
     for excerpt, score, fit in rows:
         if len(chosen) == most:
             break
-        if any(overlap(excerpt.text, finding.quote) > 0.7 for finding in chosen) or not _stands(
-            bench, paper, excerpt
-        ):
+        if any(overlap(excerpt.text, finding.quote) > 0.7 for finding in chosen) or not _stands(bench, paper, excerpt):
             continue
         evidence = Evidence(source=paper.id, page=excerpt.page, quote=excerpt.text, section=excerpt.section)
-        chosen.append(
-            Finding(evidence=evidence, role=excerpt.role, score=score, fit=fit, cycle=bench.notebook.cycle)
-        )
+        chosen.append(Finding(evidence=evidence, role=excerpt.role, score=score, fit=fit, cycle=bench.notebook.cycle))
     return chosen
 
 
 def _stands(bench: Workbench, paper: Paper, excerpt: Excerpt) -> bool:
     """The very test that `verify` applies."""
     try:
-        return stands_in(
-            excerpt.text, bench.folder.inside(paper.path or ""), excerpt.page, paper.basis == "OCR"
-        )
+        return stands_in(excerpt.text, bench.folder.inside(paper.path or ""), excerpt.page, paper.basis == "OCR")
     except UnreadableError:
         return False

@@ -30,9 +30,7 @@ class RunFolder:
         self.path = path.absolute()
 
     @classmethod
-    def create(
-        cls, parent: Path, notebook: Notebook, settings: dict[str, Any], kind: str = "run"
-    ) -> "RunFolder":
+    def create(cls, parent: Path, notebook: Notebook, settings: dict[str, Any], kind: str = "run") -> "RunFolder":
         folder = cls(parent / fresh_name(notebook.topic))
         folder.save(notebook)
         header = {"format": FORMAT, "kind": kind, "version": __version__, "topic": notebook.topic}
@@ -63,9 +61,7 @@ class RunFolder:
         try:
             return Notebook.model_validate(files.read_versioned(path, notebooks.FORMAT))
         except ValidationError as error:
-            raise PaperloopError(
-                f"{path} is damaged ({error.errors()[0]['msg']}). Restore it from a copy."
-            ) from None
+            raise PaperloopError(f"{path} is damaged ({error.errors()[0]['msg']}). Restore it from a copy.") from None
 
     def save(self, notebook: Notebook) -> None:
         files.write_json(self.path / "notebook.json", notebook.model_dump(mode="json"))
@@ -75,18 +71,14 @@ class RunFolder:
         try:
             held = FileLock(self.path / ".lock").acquire(timeout=2)
         except Timeout:
-            raise PaperloopError(
-                f"Another process is working on {self.path}. Wait for it, or stop it."
-            ) from None
+            raise PaperloopError(f"Another process is working on {self.path}. Wait for it, or stop it.") from None
         with held:
             yield
 
     def inside(self, relative: str) -> Path:
         """A path from the folder's own records, which may have come from someone else."""
         if not files.is_within(self.path / relative, [self.path]):
-            raise PaperloopError(
-                f"{relative} leads out of the run folder {self.path}. Restore it from a copy."
-            )
+            raise PaperloopError(f"{relative} leads out of the run folder {self.path}. Restore it from a copy.")
         return self.path / relative
 
     def keep(self, paper: Paper, content: Path | str) -> str:

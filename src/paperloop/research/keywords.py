@@ -27,9 +27,7 @@ def keywords(question: str, most: int = 8) -> list[str]:
         for place, token in run:
             named = not token.isdigit() and not (token[1:] if place == 0 else token).islower()
             weight = 3 * named + min(len(run), 3) - place / len(tokens)
-            weights[token.lower()] = max(weights.get(token.lower(), -1), weight) + 0.5 * (
-                token.lower() in weights
-            )
+            weights[token.lower()] = max(weights.get(token.lower(), -1), weight) + 0.5 * (token.lower() in weights)
     distinct = {stem(word): word for word in sorted(weights, key=lambda word: weights[word])}
     return sorted(distinct.values(), key=lambda word: -weights[word])[:most]
 

@@ -95,9 +95,7 @@ class Notebook(BaseModel):
         """The topic, as short as a ranking model and a prompt need it."""
         if self.restated:
             return self.restated
-        asked = [
-            part for part in self.topic.replace("?", "?\n").replace(". ", ".\n").splitlines() if "?" in part
-        ]
+        asked = [part for part in self.topic.replace("?", "?\n").replace(". ", ".\n").splitlines() if "?" in part]
         return shorten(self.topic if len(self.topic) <= 400 or not asked else " ".join(asked).strip(), 400)
 
     @property
@@ -115,9 +113,7 @@ class Notebook(BaseModel):
         done = [e for e in self.experiments if e.verdict]
         lines = [f"Our experiment on whether {e.change} helps: {e.verdict}." for e in done[-1:]]
         ranked = self.best_findings()
-        turn = [
-            sum(f.evidence.source == g.evidence.source for g in ranked[:at]) for at, f in enumerate(ranked)
-        ]
+        turn = [sum(f.evidence.source == g.evidence.source for g in ranked[:at]) for at, f in enumerate(ranked)]
         for _, finding in sorted(zip(turn, ranked, strict=True), key=lambda pair: pair[0]):
             if sum(map(len, lines)) + len(finding.quote) <= characters:
                 lines.append(finding.quote)

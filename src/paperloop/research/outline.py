@@ -8,13 +8,16 @@ import numpy as np
 
 from paperloop.research import asks, wording
 from paperloop.research.keywords import clauses
-from paperloop.research.notebook import Finding
+from paperloop.research.notebook import Finding, Role
 from paperloop.research.workbench import Workbench
 from paperloop.text import overlap
 
 MOST_CLAIMS = 25
 WINDOW = 5.5  # how far below the best finding's score another may be
-FACETS = {"result": "What do the measurements show?", "limit": "What problems and limits are reported?"}
+FACETS: dict[Role, str] = {
+    "result": "What do the measurements show?",
+    "limit": "What problems and limits are reported?",
+}
 
 
 @dataclass
@@ -31,9 +34,7 @@ def outline(bench: Workbench, reserved: int) -> Outline:
     if not notebook.findings:
         return Outline()
     ranked = notebook.best_findings()
-    left_open = varied(
-        bench, [f for f in ranked if f.role == "open" and f.score > ranked[0].score - WINDOW], 2
-    )
+    left_open = varied(bench, [f for f in ranked if f.role == "open" and f.score > ranked[0].score - WINDOW], 2)
     stated = [finding for finding in ranked if finding.role != "open"]
     chosen = varied(bench, stated, MOST_CLAIMS - reserved - len(left_open))
     disagreement = _disagreement(bench, chosen)
@@ -62,9 +63,7 @@ def varied(bench: Workbench, findings: list[Finding], most: int) -> list[Finding
         chosen.append(best)
         used[findings[best].evidence.source] += 1
         waiting -= {
-            at
-            for at in waiting
-            if alike[at, best] > 0.87 or overlap(findings[at].quote, findings[best].quote) > 0.65
+            at for at in waiting if alike[at, best] > 0.87 or overlap(findings[at].quote, findings[best].quote) > 0.65
         }
         waiting.discard(best)
     return [findings[at] for at in chosen]
@@ -99,9 +98,7 @@ def _grouped(bench: Workbench, chosen: list[Finding]) -> dict[str, list[Finding]
         sections[heading or main[0]].append(finding)
     order = {reading.paper.id: place for place, reading in enumerate(notebook.relevant)}
     for findings in sections.values():
-        findings.sort(
-            key=lambda f: (order[f.evidence.source], f.evidence.page or 0, f.evidence.section != "Abstract")
-        )
+        findings.sort(key=lambda f: (order[f.evidence.source], f.evidence.page or 0, f.evidence.section != "Abstract"))
     return {heading: findings for heading, findings in sections.items() if findings}
 
 

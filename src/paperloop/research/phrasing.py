@@ -49,9 +49,7 @@ class Writer:
     def checker(self) -> Checker:
         bench = self.bench
         if bench.trusts("judge"):
-            return Checker(
-                bench.library.encoders, lambda quotes, claim: asks.is_supported(bench.model, quotes, claim)
-            )
+            return Checker(bench.library.encoders, lambda quotes, claim: asks.is_supported(bench.model, quotes, claim))
         return Checker(bench.library.encoders)
 
     def paraphrase(self, evidence: Evidence) -> Claim | None:
@@ -82,8 +80,7 @@ class Writer:
             if len(used) < 2 or any(wording.is_near_copy(draft, note) for note in notes):
                 fault = "it must draw together two or more notes, in your own words"
             elif not (
-                fault := self.checker.fault(draft, [notes[at] for at in used], self._context(evidence), False)
-                or ""
+                fault := self.checker.fault(draft, [notes[at] for at in used], self._context(evidence), False) or ""
             ):
                 return Claim(text=draft, kind="synthesis", evidence=evidence)
         self.refused += len(printed) > 1

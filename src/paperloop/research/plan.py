@@ -19,11 +19,7 @@ def generate_queries(bench: Workbench) -> Step:
     # The newest gap comes first, since it knows the last experiment's result.
     pursued = waiting[:1] if cycle == 1 else sorted(waiting, key=lambda question: -question.cycle)[:2]
     wanted = [item for question in pursued for item in wanted_for(bench, question.text, both=cycle == 1)]
-    if (
-        cycle > 1
-        and len(wanted) < 2
-        and (liked := next((r for r in notebook.relevant if not r.pursued), None))
-    ):
+    if cycle > 1 and len(wanted) < 2 and (liked := next((r for r in notebook.relevant if not r.pursued), None)):
         wanted.append(Wanted(question=liked.paper.title, terms=keywords(liked.paper.title)))
         liked.pursued = True
     for question in pursued:
@@ -55,12 +51,7 @@ def _split(bench: Workbench) -> list[Question]:
     letters = [c for c in topic if c.isalpha()]
     if "arxiv" in bench.settings.engines and sum(c.isascii() for c in letters) < len(letters) / 2:
         english = asks.in_english(bench.model, topic)
-        if (
-            english
-            and english.isascii()
-            and not wording.invented_numbers(english, topic)
-            and bench.trusts("claims")
-        ):
+        if english and english.isascii() and not wording.invented_numbers(english, topic) and bench.trusts("claims"):
             topic = bench.notebook.restated = english[:400]
     questions = [Question(text=topic, origin="topic", cycle=1)]
     # A model that cannot keep a sentence's meaning cannot be left to give the report its headings.
@@ -78,7 +69,5 @@ def is_new_question(bench: Workbench, text: str, asked: list[str]) -> bool:
     if wording.invention(text, notebook.known_text(), bench.library.encoders.is_common):
         return False
     closeness = bench.library.closeness(text, [notebook.focus, *asked])
-    reworded = any(
-        close > 0.8 and overlap(text, old) > 0.6 for close, old in zip(closeness[1:], asked, strict=True)
-    )
+    reworded = any(close > 0.8 and overlap(text, old) > 0.6 for close, old in zip(closeness[1:], asked, strict=True))
     return bool(closeness[0] > 0.3 and closeness.max() < 0.88 and not reworded)

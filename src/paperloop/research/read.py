@@ -39,10 +39,7 @@ def read_shortlist(bench: Workbench) -> None:
             paper, document, cause = job.result()
             if document:
                 reading = _judge(bench, candidate, paper, document)
-                for remark in [
-                    *document.notes,
-                    *([f"only its {paper.basis} was read, as {cause}"] if cause else []),
-                ]:
+                for remark in [*document.notes, *([f"only its {paper.basis} was read, as {cause}"] if cause else [])]:
                     bench.warn(f"{paper.id}: {remark}.")
             else:
                 reading = Reading(paper=paper, cycle=notebook.cycle, verdict="unreadable", reason=cause)
@@ -59,11 +56,7 @@ def consult(bench: Workbench, question: str, readings: list[Reading], least: flo
     """What papers already read say on one question, the best first."""
     papers = {bench.folder.inside(r.paper.path): r.paper for r in readings if r.paper.path}
     documents = bench.library.ingest(list(papers))[0]
-    found = [
-        f
-        for path, d in documents.items()
-        for f in findings.for_question(bench, question, papers[path], d, least)
-    ]
+    found = [f for path, d in documents.items() for f in findings.for_question(bench, question, papers[path], d, least)]
     return sorted(found, key=lambda finding: -finding.fit)[:4]
 
 
@@ -90,11 +83,7 @@ def _obtain(bench: Workbench, paper: Paper) -> tuple[Paper, Document | None, str
                     "title": title,
                     "summary": paper.summary or document.opening,
                 }
-                return (
-                    paper.model_copy(update=kept | {"basis": "OCR" if document.ocr else "full text"}),
-                    document,
-                    "",
-                )
+                return (paper.model_copy(update=kept | {"basis": "OCR" if document.ocr else "full text"}), document, "")
             cause = skipped[path]
             if paper.origin != "local":
                 path.unlink(missing_ok=True)
@@ -113,9 +102,7 @@ def _fetch(bench: Workbench, paper: Paper) -> Path:
         return Path(paper.path or "")
     if paper.origin == "arxiv":
         return bench.arxiv.fetch(paper)
-    return next((source for source in bench.sources if source.name == "mcp"), Web(bench.settings)).fetch(
-        paper
-    )
+    return next((source for source in bench.sources if source.name == "mcp"), Web(bench.settings)).fetch(paper)
 
 
 def _judge(bench: Workbench, candidate: Candidate, paper: Paper, document: Document) -> Reading:
@@ -132,9 +119,7 @@ def _judge(bench: Workbench, candidate: Candidate, paper: Paper, document: Docum
         if candidate.named:
             relevant = True
         elif bench.trusts("relevance"):
-            relevant = bool(
-                asks.is_relevant(bench.model, notebook.focus, paper.title, [f.quote for f in closest[:3]])
-            )
+            relevant = bool(asks.is_relevant(bench.model, notebook.focus, paper.title, [f.quote for f in closest[:3]]))
     if relevant:
         note(bench, found)
     verdict = {"verdict": "relevant"} if relevant else {"verdict": "rejected", "reason": reason}

@@ -52,9 +52,7 @@ def _climb_down(bench: Workbench, source: Source, wanted: Wanted) -> None:
     notebook, gained = bench.notebook, 0
     for text in source.queries(wanted):
         earlier = [
-            q
-            for q in notebook.queries
-            if q.engine == source.name and sorted(words(q.text)) == sorted(words(text))
+            q for q in notebook.queries if q.engine == source.name and sorted(words(q.text)) == sorted(words(text))
         ]
         query = earlier[0] if earlier else Query(cycle=notebook.cycle, engine=source.name, text=text)
         if query.error or not earlier:
@@ -143,9 +141,7 @@ def _follow_references(bench: Workbench) -> list[str]:
     best = [reading for reading in notebook.relevant if not reading.followed and reading.paper.path][:2]
     documents = bench.library.ingest([bench.folder.inside(reading.paper.path or "") for reading in best])[0]
     cited = [i for d in documents.values() for i in arxiv.cited_ids(bench.library.store.references(d.id))]
-    met = {item.paper.id for item in notebook.candidates} | {
-        reading.paper.id for reading in notebook.readings
-    }
+    met = {item.paper.id for item in notebook.candidates} | {reading.paper.id for reading in notebook.readings}
     ids = [i for i in dict.fromkeys(cited) if i not in met][:MOST_REFERENCES]
     try:
         papers = bench.library.store.recorded(ids)
@@ -166,9 +162,7 @@ def _shortlist(bench: Workbench) -> None:
         return f"{candidate.paper.title}. {candidate.paper.summary}"[:1200]
 
     fresh = [candidate for candidate in notebook.candidates if candidate.fit is None]
-    for candidate, fit in zip(
-        fresh, bench.fit(notebook.focus, [text(c) for c in fresh], most=20), strict=True
-    ):
+    for candidate, fit in zip(fresh, bench.fit(notebook.focus, [text(c) for c in fresh], most=20), strict=True):
         candidate.fit = float(fit)
     texts = [text(candidate) for candidate in notebook.candidates]
     open_now = [bench.library.closeness(wanted.question, texts) for wanted in notebook.wanted]
@@ -176,9 +170,7 @@ def _shortlist(bench: Workbench) -> None:
     def worth(at: int) -> float:
         candidate = notebook.candidates[at]
         pursued = 3 * max((float(closeness[at]) for closeness in open_now), default=0)
-        return (
-            (candidate.fit or 0) + pursued + 100 * candidate.named + 2 * (candidate.paper.origin == "local")
-        )
+        return (candidate.fit or 0) + pursued + 100 * candidate.named + 2 * (candidate.paper.origin == "local")
 
     ranked = [notebook.candidates[at] for at in sorted(range(len(texts)), key=worth, reverse=True)]
     usable = [c for c in ranked if c.named or c.paper.origin != "arxiv" or (c.fit or 0) >= WORTH_FETCHING]

@@ -89,15 +89,10 @@ def judge(case: Case) -> bool:
 def gaps(case: Case) -> bool:
     gap = asks.next_gap(case.model, case.question, [case.finding], [])
     known = f"{case.question} {case.finding}"
-    if (
-        not gap
-        or not wording.is_sentence(gap, "?")
-        or wording.invention(gap, known, case.library.encoders.is_common)
-    ):
+    if not gap or not wording.is_sentence(gap, "?") or wording.invention(gap, known, case.library.encoders.is_common):
         return False
     return bool(
-        0.3 < case.library.closeness(gap, [case.subject.question])[0] < 0.88
-        and overlap(gap, case.finding) < 0.8
+        0.3 < case.library.closeness(gap, [case.subject.question])[0] < 0.88 and overlap(gap, case.finding) < 0.8
     )
 
 
@@ -105,11 +100,7 @@ def tool(case: Case) -> bool:
     subject, right = case.subject, asks.TOOLS[(case.number + case.round) % 4]
     situations: dict[str, tuple[str, list[str], list[str]]] = {
         "search": (f"Find me papers on {subject.name}.", [], []),
-        "read": (
-            f"Look in the paper “{subject.title}” that you found: what data did it use?",
-            [],
-            ["search: 1 paper"],
-        ),
+        "read": (f"Look in the paper “{subject.title}” that you found: what data did it use?", [], ["search: 1 paper"]),
         "experiment": (f"Run an experiment to test {subject.name} yourself.", [subject.finding], []),
         "answer": (subject.question, [subject.finding], ["search: 1 paper", "read: 1 note"]),
     }
@@ -130,17 +121,14 @@ def code(case: Case) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         for arm in ("baseline", "variant"):
             words = ["--variant", arm, "--seed", "1"]
-            job = Job(
-                source.encode(errors="replace"), words, untrusted=True, limits=sandbox.Limits(seconds=60)
-            )
+            job = Job(source.encode(errors="replace"), words, untrusted=True, limits=sandbox.Limits(seconds=60))
             if "accuracy" not in runner.run(job, Path(folder) / arm).metrics:
                 return False
     return True
 
 
 SKILLS: dict[str, Callable[[Case], bool]] = {
-    skill.__name__: skill
-    for skill in (queries, relevance, evidence, claims, judge, gaps, tool, experiment, code)
+    skill.__name__: skill for skill in (queries, relevance, evidence, claims, judge, gaps, tool, experiment, code)
 }
 
 

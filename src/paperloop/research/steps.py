@@ -35,10 +35,7 @@ def checked_topic(topic: object) -> str:
 
 def start(resolved: Resolved, topic: object, kind: str = "run") -> RunFolder:
     """Refuse bad input and check the model before a folder is made."""
-    settings, notebook = (
-        resolved.settings,
-        Notebook(topic=checked_topic(topic), warnings=list(resolved.warnings)),
-    )
+    settings, notebook = (resolved.settings, Notebook(topic=checked_topic(topic), warnings=list(resolved.warnings)))
     for message in resolved.warnings:
         warn(message)
     local.find(entry for entry in settings.papers if not is_remote(entry))
@@ -91,9 +88,7 @@ def advance(
 def _report_outage(bench: Workbench, error: SourceError) -> None:
     bench.save()
     report = write.assemble(bench, [], [])
-    write.publish(
-        bench, report.model_copy(update={"warnings": [*report.warnings, str(error)], "outage": str(error)})
-    )
+    write.publish(bench, report.model_copy(update={"warnings": [*report.warnings, str(error)], "outage": str(error)}))
 
 
 def _write_views(bench: Workbench) -> None:
@@ -151,9 +146,7 @@ def run_experiment(bench: Workbench) -> Step:
     gained = any(item.cycle == notebook.cycle for item in (*notebook.readings, *notebook.findings))  # type: ignore[attr-defined]
     if gained or any(item.route for item in this_cycle):
         return "generate_queries"
-    notebook.stopped = (
-        f"Cycle {notebook.cycle} found no new paper, finding or experiment, so the run stopped early."
-    )
+    notebook.stopped = f"Cycle {notebook.cycle} found no new paper, finding or experiment, so the run stopped early."
     say(notebook.stopped)
     return "write_report"
 

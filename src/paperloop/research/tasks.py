@@ -35,14 +35,10 @@ def search_literature(settings: Settings, query: str, max_results: int) -> list[
         except SourceError as error:
             outages.append(str(error))
     if outages and not any(found):
-        raise SourceError(
-            f"{'. '.join(outages)}. Try again later, or use your own files with `read` or --papers."
-        )
+        raise SourceError(f"{'. '.join(outages)}. Try again later, or use your own files with `read` or --papers.")
     for outage in outages:
         warn(outage)
-    in_turn = sorted(
-        ((place, paper) for papers in found for place, paper in enumerate(papers)), key=lambda row: row[0]
-    )
+    in_turn = sorted(((place, paper) for papers in found for place, paper in enumerate(papers)), key=lambda row: row[0])
     papers = list({paper.id: paper for _, paper in in_turn}.values())[:max_results]
     Store(settings.home).record(papers)
     return [paper.model_dump(mode="json", exclude={"path", "basis"}) for paper in papers]
@@ -62,9 +58,7 @@ def _search(source: Source, query: str, limit: int) -> list[Paper]:
     return list(papers.values())
 
 
-def read_paper(
-    settings: Settings, paths: Sequence[str | Path], query: str, top_k: int
-) -> list[dict[str, Any]]:
+def read_paper(settings: Settings, paths: Sequence[str | Path], query: str, top_k: int) -> list[dict[str, Any]]:
     from paperloop.library.library import Library
 
     _check(query, "top_k", top_k, MOST_PASSAGES)
@@ -103,9 +97,7 @@ def _download(settings: Settings, reference: str) -> tuple[Path, str]:
     return client.fetch(found[0]), found[0].id
 
 
-def run_experiment(
-    settings: Settings, script: str | Path, timeout_s: float, untrusted: bool = False
-) -> dict[str, Any]:
+def run_experiment(settings: Settings, script: str | Path, timeout_s: float, untrusted: bool = False) -> dict[str, Any]:
     from paperloop.lab import gpu, knobs
     from paperloop.research import apparatus
 
@@ -120,18 +112,13 @@ def run_experiment(
     folder = settings.output_dir / "artifacts" / fresh_name(path.stem)
     roomiest = sorted(gpu.cards(), key=lambda card: -card.free_mb)[:1]
     trial = rig.executor(roomiest).run([(rig.job({}, None, timeout_s), folder)])[0]
-    logs = {
-        name: (folder / f"{name}.log").read_text(encoding="utf-8")[-LOG_TAIL:]
-        for name in ("stdout", "stderr")
-    }
+    logs = {name: (folder / f"{name}.log").read_text(encoding="utf-8")[-LOG_TAIL:] for name in ("stdout", "stderr")}
     outcome = {"metrics": trial.metrics, "error": trial.error, "status": trial.status, "folder": str(folder)}
     return {"run_id": trial.run_id, "returncode": trial.returncode, **logs, **outcome}
 
 
 def _check(query: str, name: str, amount: int, most: int) -> None:
     if len(query) > LONGEST_QUERY or not words(query):
-        raise UsageError(
-            f"The query is empty or over {LONGEST_QUERY} characters. Give a few words or a question."
-        )
+        raise UsageError(f"The query is empty or over {LONGEST_QUERY} characters. Give a few words or a question.")
     if not 1 <= amount <= most:
         raise UsageError(f"{name} must be from 1 to {most}, and is {amount}.")

@@ -29,27 +29,19 @@ SHORT = {
 
 def short_test(skill: str, backend: Backend, library: Library, settings: Settings) -> tuple[bool, float]:
     """Whether the model passed, and the seconds that it took."""
-    key = files.digest(
-        VERSION, backend.provider, backend.identity, settings.use_tool_calling, settings.thinking
-    )
+    key = files.digest(VERSION, backend.provider, backend.identity, settings.use_tool_calling, settings.thinking)
     record = settings.home / "models" / f"{key}-{skill}.json"
     if record.exists():
         return bool(json.loads(record.read_bytes())["passed"]), 0
     started, (needed, allowed) = time.monotonic(), SHORT[skill]
     slips: list[str] = []
     passes = failures = 0
-    for passed in outcomes(
-        skill, ChatModel(backend, Usage(), slips.append, settings.thinking, 2), library, settings
-    ):
+    for passed in outcomes(skill, ChatModel(backend, Usage(), slips.append, settings.thinking, 2), library, settings):
         passes, failures = passes + passed, failures + (not passed)
         if passes == needed or failures > allowed:
             break
-    say(
-        f"  model test, {skill}: {passes} of {passes + failures}, {'trusted' if passes == needed else 'left to code'}"
-    )
-    if (
-        passes == needed or not slips
-    ):  # a failure that the server may have caused is not held against the model
+    say(f"  model test, {skill}: {passes} of {passes + failures}, {'trusted' if passes == needed else 'left to code'}")
+    if passes == needed or not slips:  # a failure that the server may have caused is not held against the model
         files.write_json(record, {"model": backend.name, "passed": passes == needed})
     return passes == needed, time.monotonic() - started
 

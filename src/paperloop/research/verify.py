@@ -29,19 +29,14 @@ def verify(folder: RunFolder) -> Verification:
     report = model.load(folder.path)
     papers = {paper.id: paper for paper in report.sources}
     printed = " ".join(words((folder.path / "report.md").read_text(encoding="utf-8")))
-    failures = [
-        fault for item in report.evidence if (fault := _quote_fault(folder, item, papers.get(item.source)))
-    ]
+    failures = [fault for item in report.evidence if (fault := _quote_fault(folder, item, papers.get(item.source)))]
     for number, claim in enumerate(report.claims, 1):
         failures += [
-            f"Claim {number} (“{shorten(claim.text, 70)}”) {fault}."
-            for fault in _claim_faults(claim, papers, printed)
+            f"Claim {number} (“{shorten(claim.text, 70)}”) {fault}." for fault in _claim_faults(claim, papers, printed)
         ]
     for number, experiment in enumerate(report.experiments, 1):
         try:
-            failures += [
-                f"Experiment {number}: {fault}." for fault in _experiment_faults(folder, experiment, printed)
-            ]
+            failures += [f"Experiment {number}: {fault}." for fault in _experiment_faults(folder, experiment, printed)]
         except (BadMetricsError, PaperloopError) as error:
             failures.append(f"Experiment {number}: {error}.")
     trials = {run_id for e in report.experiments if e.status == "ok" for run_id in e.run_ids}

@@ -16,9 +16,7 @@ BEATS = _any(r"outperform\w*|better|superior|beats?|surpass\w*|exceed\w*|best")
 COMPARISONS = {
     "better": BEATS,
     "worse": _any(r"worse|worst|inferior|underperform\w*|poor\w*"),
-    "equal": _any(
-        r"comparabl[ey]|similar\w*|match\w*|on[- ]par|same|equal\w*|equivalent|competitive|as \w+ as"
-    ),
+    "equal": _any(r"comparabl[ey]|similar\w*|match\w*|on[- ]par|same|equal\w*|equivalent|competitive|as \w+ as"),
     "more": _any(
         r"more|higher|larger|greater|bigger|longer|faster|quicker|increas\w+|rais\w+|boost\w*|improv\w+|enhanc\w+"
         r"|accelerat\w+|speed\w*[- ]up|gains?|grow\w*"
@@ -34,9 +32,7 @@ HEDGE = _any(
     r"|appears?|seems?|potential\w*|often|sometimes|some|tends?|typically|usually|probably|can|expect\w*"
 )
 ABSOLUTE = _any(r"always|all|every|prove[sdn]?|guarantee\w*|entirely|completely|first|only")
-STRONG = _any(
-    r"significant\w*|substantial\w*|dramatic\w*|drastic\w*|great(?:ly)?|much|far|considerabl[ey]|large"
-)
+STRONG = _any(r"significant\w*|substantial\w*|dramatic\w*|drastic\w*|great(?:ly)?|much|far|considerabl[ey]|large")
 TROUBLE = _any(r"wrong|drawbacks?|problems?|limit\w*|fail\w*|lose|weakness\w*|risks?|downsides?")
 DANGLING = re.compile(
     r"^(?:it|its|they|their|this|these|those|such|however|also|thus|therefore|hence)\b|\b(?:we|our|us)\b"
@@ -106,14 +102,10 @@ def distortion(claim: str, evidence: str, whole: bool = True) -> str | None:
     A paraphrase (`whole`) must also keep them. A conclusion from several notes may leave some out.
     """
     said, source = comparisons(claim), comparisons(evidence)
-    allowed = (
-        source | ({"more"} if "better" in source else set()) | ({"less"} if "worse" in source else set())
-    )
+    allowed = source | ({"more"} if "better" in source else set()) | ({"less"} if "worse" in source else set())
     allowed |= {"better"} if "equal" not in source and re.search(r"improv", evidence, re.I) else set()
     if added := said - allowed:
-        return (
-            f"it says “{COMPARISONS[min(added)].findall(claim)[0]}”, and the source makes no such comparison"
-        )
+        return f"it says “{COMPARISONS[min(added)].findall(claim)[0]}”, and the source makes no such comparison"
     lost = (source & {"equal", "less", "worse"}) - said - ({"worse"} if "less" in said else set())
     if whole and said and lost:
         return f"it loses the comparison “{COMPARISONS[min(lost)].findall(evidence)[0]}”"
@@ -129,11 +121,7 @@ def distortion(claim: str, evidence: str, whole: bool = True) -> str | None:
         if (overstated := pattern.search(claim)) and not pattern.search(evidence):
             return f"“{overstated[0]}” is stronger than the source"
     order, stated = [n for n, _ in numbers(evidence)], [n for n, _ in numbers(claim)]
-    if (
-        whole
-        and len(set(order)) == len(order)
-        and stated != sorted(stated, key=lambda n: (order + stated).index(n))
-    ):
+    if whole and len(set(order)) == len(order) and stated != sorted(stated, key=lambda n: (order + stated).index(n)):
         return "it changes the order of the numbers"
     return None
 
@@ -156,9 +144,7 @@ def opposed(first: str, second: str) -> bool:
 def is_near_copy(claim: str, quote: str) -> bool:
     """Four in five of its words stand in the source, in the same order."""
     own = words(claim)
-    shared = sum(
-        block.size for block in SequenceMatcher(None, own, words(quote), autojunk=False).get_matching_blocks()
-    )
+    shared = sum(block.size for block in SequenceMatcher(None, own, words(quote), autojunk=False).get_matching_blocks())
     return shared >= 0.8 * len(own)
 
 

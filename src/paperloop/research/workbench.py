@@ -96,13 +96,11 @@ class Workbench:
         likeliest = np.argsort(-(closeness if prior is None else closeness + prior))[:most]
         logits = np.full(len(texts), OFF_SUBJECT, np.float32)
         logits[likeliest] = self.library.encoders.rerank(question, [texts[at] for at in likeliest])
-        return closeness + logits / 2
+        return (closeness + logits / 2).astype(np.float32)
 
     def each(self, ask: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Independent model calls, as many at once as the server serves."""
         if self.settings.llm_parallel == 1:
             return [ask(item) for item in items]
         with ThreadPoolExecutor(self.settings.llm_parallel) as pool:
-            return [
-                future.result() for future in [pool.submit(copy_context().run, ask, item) for item in items]
-            ]
+            return [future.result() for future in [pool.submit(copy_context().run, ask, item) for item in items]]

@@ -32,9 +32,7 @@ def compose(bench: Workbench) -> Report:
         for source, group in groupby(findings, key=lambda finding: finding.evidence.source):
             paper, paragraph = bench.notebook.paper(source), []
             for turn, finding in enumerate(group):
-                paragraph.append(
-                    worded.get(finding.quote) or quoted(finding.evidence, paper, finding.role, turn)
-                )
+                paragraph.append(worded.get(finding.quote) or quoted(finding.evidence, paper, finding.role, turn))
             paragraphs += [paragraph[start : start + 4] for start in range(0, len(paragraph), 4)]
         numbered = []
         for paragraph in paragraphs:
@@ -52,9 +50,7 @@ def compose(bench: Workbench) -> Report:
     sections.append(section("disagreement", "Where the papers disagree", plan.disagreement))
     sections.append(section("open", "What is still open", plan.left_open))
     if writer.refused:
-        bench.warn(
-            f"{writer.refused} of the model's sentences failed the check twice, and were quoted or left out."
-        )
+        bench.warn(f"{writer.refused} of the model's sentences failed the check twice, and were quoted or left out.")
     return assemble(bench, claims, sections)
 
 
@@ -88,9 +84,7 @@ def assemble(bench: Workbench, claims: list[Claim], sections: list[Section]) -> 
     ]
     unread = [c.paper.id for c in notebook.candidates if c.named or c.paper.origin == "local"]
     if unread:
-        bench.warn(
-            f"Some papers that you gave were not read, such as {unread[0]}. Raise --max-papers or --cycles."
-        )
+        bench.warn(f"Some papers that you gave were not read, such as {unread[0]}. Raise --max-papers or --cycles.")
     return Report(
         topic=notebook.topic,
         cycles=notebook.completed,

@@ -14,8 +14,7 @@ from paperloop.sources.base import Wanted
 from paperloop.text import clean
 
 _REFERENCE = re.compile(
-    rf"(?:arxiv:|(?:https?://)?(?:\w+\.)?arxiv\.org/(?:abs|pdf|html)/)?({ARXIV_ID})(v\d+)?(?:\.pdf)?/?(?:[?#].*)?",
-    re.I,
+    rf"(?:arxiv:|(?:https?://)?(?:\w+\.)?arxiv\.org/(?:abs|pdf|html)/)?({ARXIV_ID})(v\d+)?(?:\.pdf)?/?(?:[?#].*)?", re.I
 )
 _CITED = re.compile(rf"(?:arxiv[: ]*|abs/ ?)({ARXIV_ID})", re.I)
 
@@ -51,9 +50,7 @@ class Arxiv:
         if self.settings.categories:
             filters.append("(" + " OR ".join(f"cat:{name}" for name in self.settings.categories) + ")")
         if since or until:
-            first, last = (
-                f"{day:%Y%m%d}" if day else end for day, end in ((since, "19910101"), (until, "29991231"))
-            )
+            first, last = (f"{day:%Y%m%d}" if day else end for day, end in ((since, "19910101"), (until, "29991231")))
             filters.append(f"submittedDate:[{first}0000 TO {last}2359]")
         return " AND ".join([f"({query})", *filters]) if filters else query
 

@@ -97,17 +97,12 @@ class Session:
         host = httpx.URL(url).netloc.decode()
         if self._forbidden:
             raise SourceError(f"arXiv ({host}) has refused this machine (HTTP 403), so it is not asked again")
-        headers = {
-            "User-Agent": f"paperloop/{__version__}",
-            "Accept": "application/atom+xml, application/pdf, */*",
-        }
+        headers = {"User-Agent": f"paperloop/{__version__}", "Accept": "application/atom+xml, application/pdf, */*"}
         try:
             with httpx.stream("GET", url, headers=headers, timeout=SILENCE_S, follow_redirects=True) as reply:
                 body = read_capped(reply, *((10 << 20, 15) if kind == "search" else (MAX_PDF_BYTES, 300)))
         except httpx.HTTPError as error:
-            raise OutageError(
-                f"arXiv ({host}) cannot be reached: {redact(str(error)) or 'timed out'}"
-            ) from None
+            raise OutageError(f"arXiv ({host}) cannot be reached: {redact(str(error)) or 'timed out'}") from None
         status, after = reply.status_code, reply.headers.get("Retry-After", "")
         if status in (406, 429) or status >= 500:
             cause = f"arXiv ({host}) is throttling requests or is down (HTTP {status})"

@@ -27,9 +27,7 @@ class DuckDuckGo(Web):
             raise missing_extra("web", "Searching DuckDuckGo") from None
         try:
             # Left to itself, ddgs would send the query to other engines too.
-            return from_results(
-                DDGS(timeout=15).text(query, backend="duckduckgo", max_results=min(limit, RESULTS))
-            )
+            return from_results(DDGS(timeout=15).text(query, backend="duckduckgo", max_results=min(limit, RESULTS)))
         except DDGSException as error:
             raise SourceError(
                 f"DuckDuckGo returned nothing and may be blocking this machine ({error}). "
@@ -48,9 +46,7 @@ class Searxng(Web):
         }
         reply = _ask("SearXNG", "GET", url, hints, params={"q": query, "format": "json"})
         if not reply["results"] and (down := reply.get("unresponsive_engines")):
-            raise SourceError(
-                f"SearXNG's engines are blocked or down ({clean(str(down))[:200]}). Try again later"
-            )
+            raise SourceError(f"SearXNG's engines are blocked or down ({clean(str(down))[:200]}). Try again later")
         return from_results(reply["results"])[: min(limit, RESULTS)]
 
 
@@ -67,10 +63,7 @@ class Keyed(Web):
     def search(self, query: str, limit: int) -> list[Paper]:
         hints = {401: f"refused the key. Check {self.variable}"}
         hints |= dict.fromkeys((429, 432, 433), "says that the plan's limit is reached. Wait, or raise it")
-        body, headers = (
-            {"query": query, "max_results": min(limit, RESULTS)},
-            {"Authorization": f"Bearer {self.key}"},
-        )
+        body, headers = ({"query": query, "max_results": min(limit, RESULTS)}, {"Authorization": f"Bearer {self.key}"})
         try:
             reply = _ask(self.name.title(), "POST", f"{self.url}/search", hints, json=body, headers=headers)
         except SourceError as error:

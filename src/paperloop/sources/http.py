@@ -53,10 +53,7 @@ def get_page(address: str, allow_private: bool) -> Page:
                 raise SourceError("it is not a web address")
             # Connecting to the address that was checked leaves no time for the name to be re-pointed.
             target = url if allow_private else url.copy_with(host=_public_address(url))
-            headers = {
-                "Host": url.netloc.decode(),
-                "User-Agent": f"Mozilla/5.0 (compatible; paperloop/{__version__})",
-            }
+            headers = {"Host": url.netloc.decode(), "User-Agent": f"Mozilla/5.0 (compatible; paperloop/{__version__})"}
             named = {"sni_hostname": url.raw_host.decode()}
             with (
                 httpx.Client(timeout=DEADLINE_S / 2) as client,
@@ -84,11 +81,7 @@ def require_public(address: str) -> None:
 
 
 def _public_address(url: httpx.URL) -> str:
-    found = [
-        str(info[4][0]) for info in socket.getaddrinfo(url.raw_host.decode(), None, type=socket.SOCK_STREAM)
-    ]
+    found = [str(info[4][0]) for info in socket.getaddrinfo(url.raw_host.decode(), None, type=socket.SOCK_STREAM)]
     if not all(map(is_public, found)):
-        raise PrivateAddressError(
-            "it leads to a private address; set PAPERLOOP_ALLOW_PRIVATE_URLS to fetch it"
-        )
+        raise PrivateAddressError("it leads to a private address; set PAPERLOOP_ALLOW_PRIVATE_URLS to fetch it")
     return min(found, key=lambda address: ":" in address)  # IPv4 first

@@ -28,9 +28,7 @@ def names(paths: list[Path]) -> dict[Path, str]:
     """Each file's name, with as much of its folder as tells it from a namesake."""
     counts = Counter(path.name for path in paths)
     root = Path(os.path.commonpath(paths)) if max(counts.values(), default=0) > 1 else Path()
-    return {
-        path: clean(path.name if counts[path.name] == 1 else str(path.relative_to(root))) for path in paths
-    }
+    return {path: clean(path.name if counts[path.name] == 1 else str(path.relative_to(root))) for path in paths}
 
 
 def _walk(folder: Path) -> Iterable[Path]:
@@ -39,7 +37,5 @@ def _walk(folder: Path) -> Iterable[Path]:
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        paths = (
-            Path(root, name) for name in sorted(files) if name[0] != "." and name.lower().endswith(SUFFIXES)
-        )
+        paths = (Path(root, name) for name in sorted(files) if name[0] != "." and name.lower().endswith(SUFFIXES))
         yield from (path for path in paths if path.is_file())

@@ -24,9 +24,7 @@ class Mcp(Web):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         if not settings.mcp_servers or not all(s.command or s.url for s in settings.mcp_servers.values()):
-            raise UsageError(
-                "The mcp source needs [mcp_servers.NAME], with a command or a url, in the config file."
-            )
+            raise UsageError("The mcp source needs [mcp_servers.NAME], with a command or a url, in the config file.")
 
     def search(self, query: str, limit: int) -> list[Paper]:
         papers, faults, searched = [], [], False
@@ -60,9 +58,7 @@ def _results(text: str) -> list[Paper]:
     papers = []
     for paragraph in re.split(r"\n\s*\n", text):
         if link := re.search(r"https?://[^\s<>\[\])\"]+", paragraph):
-            lines = [
-                re.sub(r"^\W*(\d+\.|\w+:) ", "", line) for line in paragraph.replace(link[0], "").splitlines()
-            ]
+            lines = [re.sub(r"^\W*(\d+\.|\w+:) ", "", line) for line in paragraph.replace(link[0], "").splitlines()]
             papers.append(page_paper(link[0], lines[0], " ".join(lines[1:])))
     return papers
 

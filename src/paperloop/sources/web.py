@@ -61,9 +61,7 @@ class Web:
         return [query for query in dict.fromkeys([question, by_terms]) if 0 < len(query) <= MAX_QUERY]
 
     def fetch(self, paper: Paper) -> Path:
-        stem = (
-            self.settings.home / "web" / files.digest(self.name, paper.url, self.settings.allow_private_urls)
-        )
+        stem = self.settings.home / "web" / files.digest(self.name, paper.url, self.settings.allow_private_urls)
         for path in (stem.with_suffix(".pdf"), stem.with_suffix(".txt")):
             if path.exists() and time.time() - path.stat().st_mtime < CACHE_S:
                 return path

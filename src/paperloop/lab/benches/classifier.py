@@ -30,13 +30,7 @@ BENCH = {
         ("RMSprop", r"rmsprop", "optimizer", "rmsprop"),
         ("a higher learning rate", r"(high|larg|increas)\w* (the )?learning rate", "lr_scale", 5.0, 1.0),
         ("a cyclical learning rate", r"cyclic|triangular", "schedule", "cyclical", "constant"),
-        (
-            "a decaying learning rate",
-            r"cosine|anneal|learning rate (decay|schedule)",
-            "schedule",
-            "cosine",
-            "constant",
-        ),
+        ("a decaying learning rate", r"cosine|anneal|learning rate (decay|schedule)", "schedule", "cosine", "constant"),
         ("warm-up", r"warm-?up", "warmup", 0.2, 0.0),
         ("dropout", r"dropout", "dropout", 0.1, 0.0),
         ("weight decay", r"weight decay|l2 regulari|explicit regulari", "weight_decay", 0.001, 0.0),
@@ -55,9 +49,7 @@ def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser()
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--optimizer", choices=["sgd", "adam", "amsgrad", "rmsprop", "adadelta"], default="sgd"
-    )
+    parser.add_argument("--optimizer", choices=["sgd", "adam", "amsgrad", "rmsprop", "adadelta"], default="sgd")
     parser.add_argument("--lr-scale", type=float, default=1.0, help="times the optimizer's usual rate")
     parser.add_argument("--schedule", choices=["constant", "cosine", "cyclical"], default="constant")
     parser.add_argument("--warmup", type=float, default=0.0, help="share of the steps")
@@ -74,9 +66,7 @@ def digits() -> tuple[torch.Tensor, torch.Tensor]:
     package = importlib.util.find_spec("sklearn")
     if not package or not package.origin:
         raise ModuleNotFoundError("No module named 'sklearn'")
-    table = np.loadtxt(
-        Path(package.origin).parent / "datasets/data/digits.csv.gz", delimiter=",", dtype=np.float32
-    )
+    table = np.loadtxt(Path(package.origin).parent / "datasets/data/digits.csv.gz", delimiter=",", dtype=np.float32)
     rows = torch.from_numpy(table[np.random.default_rng(0).permutation(len(table))]).to(DEVICE)
     return rows[:, :-1] / 8 - 0.6, rows[:, -1].long()
 

@@ -116,9 +116,7 @@ def main() -> None:
     batches = torch.randint(len(train), (STEPS, args.batch_size))
     model = Model(args).to(DEVICE)
     optimizer = torch.optim.AdamW(model.parameters(), 0.3 / WIDTH)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda s: min(1, (s + 1) / (args.warmup * STEPS + 1))
-    )
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda s: min(1, (s + 1) / (args.warmup * STEPS + 1)))
     for step, batch in enumerate(batches):
         loss = model(train[batch])
         optimizer.zero_grad()
@@ -129,9 +127,7 @@ def main() -> None:
         if step % 50 == 0:
             print(f"step {step}/{STEPS} on {DEVICE}: loss {loss.item():.4f}")
     with torch.no_grad():
-        args.out.write_text(
-            json.dumps({f"{name}_loss": model(rows[:512]).item() for name, rows in held.items()})
-        )
+        args.out.write_text(json.dumps({f"{name}_loss": model(rows[:512]).item() for name, rows in held.items()}))
 
 
 if __name__ == "__main__":

@@ -20,28 +20,10 @@ BENCH = {
     "field": r"(passage|document|text|dense|information)s? retriev|retriev\w+[- ](augment|passage|document|text)|bm25",
     "needs": "vectors",
     "changes": [
-        (
-            "dense retrieval",
-            r"dense.*(bm25|sparse|lexical|tf-?idf)|(bm25|sparse).*dense",
-            "method",
-            "dense",
-            "lexical",
-        ),
+        ("dense retrieval", r"dense.*(bm25|sparse|lexical|tf-?idf)|(bm25|sparse).*dense", "method", "dense", "lexical"),
         ("fused retrieval", r"hybrid|combin\w+.*(bm25|sparse)|bm25 ?\+", "method", "fused", "lexical"),
-        (
-            "retrieving more passages",
-            r"(number of|more) (retrieved )?(passages|documents|chunks)|top-k",
-            "top_k",
-            5,
-            2,
-        ),
-        (
-            "longer chunks",
-            r"(chunk|passage) (size|length)|(long|short)er (chunks|passages)",
-            "chunk_size",
-            6,
-            3,
-        ),
+        ("retrieving more passages", r"(number of|more) (retrieved )?(passages|documents|chunks)|top-k", "top_k", 5, 2),
+        ("longer chunks", r"(chunk|passage) (size|length)|(long|short)er (chunks|passages)", "chunk_size", 6, 3),
         ("overlapping chunks", r"overlapping (chunks|passages|windows)|sliding window", "overlap", 1, 0),
     ],
 }
@@ -98,9 +80,7 @@ def main() -> None:
     print(f"{len(asked)} queries over {len(chunks)} chunks")
     # Split by place in the text, so that no sentence is a validation query in one seed and a test query in another.
     is_test = asked % 2 == 1
-    args.out.write_text(
-        json.dumps({"val_f1": np.array(f1)[~is_test].mean(), "test_f1": np.array(f1)[is_test].mean()})
-    )
+    args.out.write_text(json.dumps({"val_f1": np.array(f1)[~is_test].mean(), "test_f1": np.array(f1)[is_test].mean()}))
 
 
 if __name__ == "__main__":
