@@ -24,6 +24,10 @@ class Paper(BaseModel):
     path: str | None = None
     basis: Literal["full text", "OCR", "abstract", "snippet"] = "full text"
 
+    @property
+    def gist(self) -> str:
+        return f"{self.title}. {self.summary}"[:1200]
+
 
 class Evidence(BaseModel):
     source: str

@@ -87,6 +87,6 @@ def _changed(node: ast.AST) -> set[str]:
         if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
             names.add(part.id)
         elif isinstance(part, ast.Subscript | ast.Attribute) and isinstance(part.value, ast.Name):
-            if isinstance(part.ctx, ast.Store) or getattr(part, "attr", "") in ("append", "extend"):
-                names.add(part.value.id)
+            mutates = isinstance(part.ctx, ast.Store) or getattr(part, "attr", "") in ("append", "extend")
+            names |= {part.value.id} if mutates else set()
     return names

@@ -51,14 +51,15 @@ def arrange(pages: list[list[Box]]) -> Parsed:
     for line in (line for page in pages for box in page for line in box.lines):
         sizes[line.size] += len(line.text)
     body = sizes.most_common(1)[0][0]
-    vocabulary = set(re.findall(r"[\w-]+", " ".join(b.text for page in pages for b in page).lower()))
+    unbroken = re.sub(r"\w+[-‐] \w+", " ", " ".join(box.text for page in pages for box in page))
+    vocabulary = set(re.findall(r"[\w-]+", unbroken.lower()))
     furniture = _running_heads(pages)
     blocks: list[Block] = []
     references, section = [], ""
     for number, page in enumerate(pages, 1):
         placed: list[tuple[Box, Block]] = []
         last: Box | None = None
-        for box in (part for box in in_reading_order(page) for part in _split_heading(box, body)):
+        for box in (part for whole in in_reading_order(page) for part in _split_heading(whole, body)):
             text = _join([line.text for line in box.lines], vocabulary)
             previous, last = last, None
             repeated = _pattern(box) in furniture and len(page) > 2
@@ -165,7 +166,7 @@ def _join(lines: list[str], vocabulary: set[str]) -> str:
             tail = re.split(r"\W", line, maxsplit=1)[0].lower()
             # The paper's own spelling elsewhere tells a real hyphen from a broken word.
             compound = f"{head}-{tail}" in vocabulary or (
-                head + tail not in vocabulary and head.split("-")[-1] in vocabulary and len(head) > 3
+                head + tail not in vocabulary and {head.split("-")[-1], tail} <= vocabulary and len(head) > 3
             )
             broken = line[0].islower() or (line[0].isalpha() and head + tail in vocabulary)
             text = (text[:-1] if broken and not compound else text) + line

@@ -22,10 +22,10 @@ _RAISED = str.maketrans("0123456789−", SUPERSCRIPTS + "⁻")
 def parse(path: str) -> dict[str, Any]:
     with _open(path) as document:
         pages, lost = [], []
-        ocr = 0
+        ocr = tried = 0
         for number in range(document.page_count):
             try:
-                boxes, scanned = _read_page(document[number], may_ocr=ocr < MAX_OCR_PAGES)
+                boxes, scanned = _read_page(document[number], may_ocr=tried < MAX_OCR_PAGES)
             except UnreadableError as error:
                 boxes, scanned = [], False
                 lost.append((number + 1, str(error)))
@@ -33,7 +33,8 @@ def parse(path: str) -> dict[str, Any]:
                 boxes, scanned = [], False
                 lost.append((number + 1, f"the PDF is damaged ({error}); get a fresh copy"))
             pages.append(boxes)
-            ocr += scanned
+            ocr += scanned and bool(boxes)
+            tried += scanned
         garbled = sum("text layer" in cause for _, cause in lost)
         if not any(pages) or garbled > len(pages) / 2:
             raise UnreadableError(lost[0][1] if lost else "it holds no text")
@@ -103,7 +104,8 @@ def _read_page(page: Any, may_ocr: bool) -> tuple[list[Box], bool]:
     text = " ".join(box.text for box in boxes)
     if is_garbage(text):
         raise UnreadableError("its text layer is unreadable; run OCR on it (ocrmypdf --force-ocr)")
-    if len(text) > 40 or not page.get_images():
+    pictured = sum(abs(pymupdf.Rect(image["bbox"])) for image in page.get_image_info()) if len(text) <= 40 else 0
+    if pictured < abs(page.rect) / 4:  # a logo on a nearly empty page is no scan
         return boxes, False
     if not shutil.which("tesseract"):
         raise UnreadableError("it is a scan without text; install Tesseract to read it")

@@ -78,10 +78,11 @@ def method(report: Report) -> list[str]:
         label: ", ".join(_SKILLS[skill] for skill, passed in report.trusted.items() if passed == wanted)
         for label, wanted in (("It passed the short test for", True), ("It was not trusted with", False))
     }
+    cycles = count(report.cycles, "cycle")
     read = count(len(report.sources) + len(report.unused), "source")
     return [
         " ".join([f"Model: {report.model}.", *(f"{label} {skills}." for label, skills in groups.items() if skills)]),
-        f"{count(report.cycles, 'cycle')}; {read} examined and {len(report.sources)} cited. {report.stopped or ''}".strip(),
+        f"{cycles}; {read} examined and {len(report.sources)} cited. {report.stopped or ''}".strip(),
         f"Claims: {count(kinds.count('quote'), 'quote')}, {count(kinds.count('paraphrase'), 'checked paraphrase')} "
         f"and {count(kinds.count('synthesis'), 'conclusion')} of the writer's.",
         f"{count(usage.llm_calls, 'model call')}, {usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} "

@@ -124,7 +124,7 @@ SUBJECTS = [
             "feature scaling",
             "Does feature scaling matter for nearest-neighbour classifiers?",
             "Feature scaling for nearest-neighbour classifiers",
-            "Feature scaling increases the accuracy of nearest-neighbour classifiers when features have different units.",
+            "Feature scaling increases the accuracy of nearest-neighbour classifiers when features differ in units.",
             "If features differ in their units, scaling them makes nearest-neighbour classifiers more accurate.",
             "Nearest-neighbour classifiers are unaffected by the scaling of features.",
         ),

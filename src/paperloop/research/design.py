@@ -154,7 +154,7 @@ def _bench_options(bench: Workbench) -> list[Option]:
             about = [finding for finding in claims if re.search(change.mention, finding.quote, re.I)]
             if not about or old == change.value or change.label in options:
                 continue
-            finding = max(about, key=lambda f: f.score + 2 * bool(wording.comparisons(f.quote)))
+            finding = max(about, key=lambda f: _testability(f, notebook))
             plan = Experiment(
                 route="bench",
                 subject=built_in.name,
@@ -167,6 +167,12 @@ def _bench_options(bench: Workbench) -> list[Option]:
             bonus = sum(n for n, text in ((5, notebook.focus), (2, asked)) if re.search(change.mention, text, re.I))
             options[change.label] = Option(change.label, plan, finding, finding.score + bonus)
     return list(options.values())
+
+
+def _testability(finding: Finding, notebook: Notebook) -> float:
+    """A passage that predicts a difference, and has not prompted an experiment yet."""
+    used = any(finding.evidence in experiment.evidence for experiment in notebook.experiments)
+    return finding.score + 2 * bool(wording.comparisons(finding.quote)) - 3 * used - 2 * (finding.role == "limit")
 
 
 def stated_metric(settings: Settings) -> tuple[str, Direction] | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -13,7 +14,7 @@ from paperloop.research.workbench import Workbench
 from paperloop.text import overlap
 
 MOST_CLAIMS = 25
-WINDOW = 5.5  # how far below the best finding's score another may be
+WINDOW = 5.5  # how far below the third best finding's score another may be
 FACETS: dict[Role, str] = {
     "result": "What do the measurements show?",
     "limit": "What problems and limits are reported?",
@@ -34,14 +35,47 @@ def outline(bench: Workbench, reserved: int) -> Outline:
     if not notebook.findings:
         return Outline()
     ranked = notebook.best_findings()
-    left_open = varied(bench, [f for f in ranked if f.role == "open" and f.score > ranked[0].score - WINDOW], 2)
+    left_open = varied(bench, [f for f in ranked if f.role == "open" and f.score > _floor(ranked) - 1], 2)
     stated = [finding for finding in ranked if finding.role != "open"]
     chosen = varied(bench, stated, MOST_CLAIMS - reserved - len(left_open))
     disagreement = _disagreement(bench, chosen)
     chosen = [finding for finding in chosen if finding not in disagreement]
-    direct = sorted(chosen, key=lambda f: -(f.score + 0.5 * f.fit - 2 * (f.role == "result")))
-    answer = direct[: 1 if len(chosen) < 6 else 2]
-    return Outline(answer, _grouped(bench, chosen), disagreement, left_open)
+    sections = _grouped(bench, chosen)
+    return Outline(_answer(bench, chosen, sections), sections, disagreement, left_open)
+
+
+def _answer(bench: Workbench, chosen: list[Finding], sections: dict[str, list[Finding]]) -> list[Finding]:
+    """The most direct finding for each part of the question, or the best two for a question of one part."""
+    notebook, papers = bench.notebook, {reading.paper.id: reading.paper for reading in bench.notebook.relevant}
+    titles = dict(zip(papers, bench.library.closeness(notebook.focus, [p.title for p in papers.values()]), strict=True))
+
+    def directness(finding: Finding, question: str) -> float:
+        complains = _complains(finding)
+        mood = 2 * complains if wording.TROUBLE.search(question) else -4 * complains - 2 * (finding.role == "result")
+        return finding.score + 0.4 * finding.fit + 8 * titles[finding.evidence.source] + mood - len(finding.quote) / 150
+
+    parts = [part for part in clauses(notebook.focus) if part in sections]
+    if len(parts) > 1:
+        return [max(sections[part], key=partial(directness, question=part)) for part in parts]
+    ranked = sorted(chosen, key=partial(directness, question=notebook.focus), reverse=True)
+    if len(chosen) < 6:
+        return ranked[:1]
+    elsewhere = (finding for finding in ranked[1:4] if finding.evidence.source != ranked[0].evidence.source)
+    return [ranked[0], next((f for f in elsewhere if f.fit > ranked[1].fit - 2), ranked[1])]
+
+
+def _complains(finding: Finding) -> bool:
+    return finding.role == "limit" or "worse" in wording.comparisons(finding.quote)
+
+
+def _floor(findings: list[Finding]) -> float:
+    return sorted((finding.score for finding in findings), reverse=True)[:3][-1] - WINDOW
+
+
+def _repeats(first: Finding, second: Finding, closeness: float) -> bool:
+    """Two papers may say opposite things in much the same words, so more is asked of them."""
+    slack = 0 if first.evidence.source == second.evidence.source else 0.08
+    return closeness > 0.83 + slack or overlap(first.quote, second.quote) > 0.65 + 3 * slack
 
 
 def varied(bench: Workbench, findings: list[Finding], most: int) -> list[Finding]:
@@ -49,22 +83,20 @@ def varied(bench: Workbench, findings: list[Finding], most: int) -> list[Finding
     if not findings:
         return []
     vectors = bench.library.embed([finding.quote for finding in findings])
-    alike, floor = vectors @ vectors.T, max(finding.score for finding in findings) - WINDOW
+    alike, floor = vectors @ vectors.T, _floor(findings)
     waiting = {at for at, finding in enumerate(findings) if finding.score >= floor}
     chosen: list[int] = []
     used: Counter[str] = Counter()
 
     def worth(at: int) -> float:
         repeat = max((float(alike[at, other]) for other in chosen), default=0)
-        return findings[at].score - 6 * max(0, repeat - 0.55) - 0.3 * used[findings[at].evidence.source]
+        return findings[at].score - 8 * max(0, repeat - 0.55) - 0.5 * used[findings[at].evidence.source]
 
     while waiting and len(chosen) < most:
         best = max(sorted(waiting), key=worth)
         chosen.append(best)
         used[findings[best].evidence.source] += 1
-        waiting -= {
-            at for at in waiting if alike[at, best] > 0.87 or overlap(findings[at].quote, findings[best].quote) > 0.65
-        }
+        waiting -= {at for at in waiting if _repeats(findings[at], findings[best], alike[at, best])}
         waiting.discard(best)
     return [findings[at] for at in chosen]
 
@@ -88,8 +120,7 @@ def _grouped(bench: Workbench, chosen: list[Finding]) -> dict[str, list[Finding]
     own = [question.text for question in notebook.questions if asked[question.text] >= 2]
     roles = Counter(finding.role for finding in chosen if finding.question not in own)
     facets = {role: heading for role, heading in FACETS.items() if roles[role] >= 2 and len(chosen) > 5}
-    if len(parts) > 1:
-        facets.pop("limit", None)
+    facets = {} if len(parts) > 1 else facets
     main = parts if len(parts) > 1 else ["What do the sources claim?"]
     sections: dict[str, list[Finding]] = {heading: [] for heading in [*main, *own, *facets.values()]}
     leaning = _leaning(bench, parts, chosen)
@@ -111,5 +142,5 @@ def _leaning(bench: Workbench, parts: list[str], chosen: list[Finding]) -> list[
     for at, part in enumerate(parts):
         # Ranking models see the subject of a sentence better than whether it is a complaint or a cure.
         if wording.TROUBLE.search(part):
-            fits[at] += [3 if finding.role == "limit" else -1 for finding in chosen]
+            fits[at] += [3 if _complains(finding) else -1 for finding in chosen]
     return [int(part) for part in fits.argmax(0)]

@@ -10,9 +10,12 @@ from paperloop.research.excerpts import OPENER
 from paperloop.research.workbench import Workbench
 from paperloop.text import sentences, shorten
 
-_VERBS = "propose|introduce|present|show|find|demonstrate|observe|prove|conclude|argue|hypothesize|conjecture|believe"
+_VERBS = (
+    "propose|introduce|present|show|find|demonstrate|observe|prove|conclude|argue|hypothesize|conjecture|believe"
+    "|describe|derive|develop|provide|investigate|analyze|achieve"
+)
 _WE = re.compile(rf"[Ww]e (?:also |further |then )?((?:\w+ly )?(?:{_VERBS}))( that)? (?!,)")
-_SAYS = {"claim": ("write", "explain", "note"), "result": ("report",), "limit": ("note",), "open": ("write",)}
+_SAYS = {"claim": ("write", "state", "add", "note"), "result": ("report", "write"), "limit": ("note", "write"), "open": ("write",)}
 
 
 def byline(paper: Paper) -> tuple[str, bool]:
@@ -33,7 +36,8 @@ def quoted(evidence: Evidence, paper: Paper, role: str = "claim", turn: int = 0)
     if own := _WE.match(quote):
         verb, link, quote = own[1], own[2] or "", quote[own.end() :]
     else:
-        verb, link = _SAYS[role][turn % len(_SAYS[role])], " that" if quote[0].islower() else ":"
+        flows = quote[0].islower() and not re.search(r"\b(?:we|our|us)\b", quote)
+        verb, link = _SAYS[role][turn % len(_SAYS[role])], " that" if flows else ":"
     if not paper.authors and not own:
         verb = "state"
     text = f"{who}{' also' * (turn == 1)} {verb}{'' if plural else 's'}{link} “{quote}”"

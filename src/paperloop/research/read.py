@@ -15,6 +15,7 @@ from paperloop.sources.web import Web
 from paperloop.text import overlap
 
 DOUBTFUL = 0.5
+KIN = 0.68
 
 
 def read_papers(bench: Workbench) -> Step:
@@ -105,10 +106,16 @@ def _fetch(bench: Workbench, paper: Paper) -> Path:
     return next((source for source in bench.sources if source.name == "mcp"), Web(bench.settings)).fetch(paper)
 
 
+def _is_kin(bench: Workbench, paper: Paper) -> bool:
+    """Whether it is on much the same subject as a paper that clearly answers."""
+    clear = [reading.paper.gist for reading in bench.notebook.relevant if reading.fit >= findings.CLEAR]
+    return bool(bench.library.closeness(paper.gist, clear).max(initial=0) >= KIN)
+
+
 def _judge(bench: Workbench, candidate: Candidate, paper: Paper, document: Document) -> Reading:
     """Ranking settles the clear cases either way. A trusted model settles the doubtful ones."""
     notebook, paper_fit = bench.notebook, candidate.fit or 0
-    found = findings.for_topic(bench, paper, document, paper_fit)
+    found = findings.for_topic(bench, paper, document)
     closest = sorted(found, key=lambda finding: -finding.fit)
     fit = max(paper_fit, closest[0].fit - 1) if found else 0
     # Beside a paper that is squarely on the topic, a passing mention is not enough.
@@ -116,11 +123,11 @@ def _judge(bench: Workbench, candidate: Candidate, paper: Paper, document: Docum
     relevant = bool(found) and fit >= bar
     reason = "nothing in it answers the question" if found else "it has no sentence that can be quoted"
     if found and not relevant and fit >= DOUBTFUL:
-        if candidate.named:
+        if candidate.named or _is_kin(bench, paper):
             relevant = True
         elif bench.trusts("relevance"):
             relevant = bool(asks.is_relevant(bench.model, notebook.focus, paper.title, [f.quote for f in closest[:3]]))
     if relevant:
-        note(bench, found)
+        note(bench, [findings.weighed(finding, paper_fit, fit) for finding in found])
     verdict = {"verdict": "relevant"} if relevant else {"verdict": "rejected", "reason": reason}
     return Reading.model_validate({"paper": paper, "cycle": notebook.cycle, "fit": fit, **verdict})

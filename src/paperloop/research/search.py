@@ -15,7 +15,7 @@ from paperloop.text import words
 
 RESULTS = 25
 BACKLOG = 100
-WORTH_FETCHING = -3.5
+WORTH_FETCHING, FAR_BEHIND = -3.5, 13
 MOST_REFERENCES = 40
 
 
@@ -157,14 +157,10 @@ def _follow_references(bench: Workbench) -> list[str]:
 
 def _shortlist(bench: Workbench) -> None:
     notebook = bench.notebook
-
-    def text(candidate: Candidate) -> str:
-        return f"{candidate.paper.title}. {candidate.paper.summary}"[:1200]
-
     fresh = [candidate for candidate in notebook.candidates if candidate.fit is None]
-    for candidate, fit in zip(fresh, bench.fit(notebook.focus, [text(c) for c in fresh], most=20), strict=True):
+    for candidate, fit in zip(fresh, bench.fit(notebook.focus, [c.paper.gist for c in fresh], most=20), strict=True):
         candidate.fit = float(fit)
-    texts = [text(candidate) for candidate in notebook.candidates]
+    texts = [candidate.paper.gist for candidate in notebook.candidates]
     open_now = [bench.library.closeness(wanted.question, texts) for wanted in notebook.wanted]
 
     def worth(at: int) -> float:
@@ -173,6 +169,8 @@ def _shortlist(bench: Workbench) -> None:
         return (candidate.fit or 0) + pursued + 100 * candidate.named + 2 * (candidate.paper.origin == "local")
 
     ranked = [notebook.candidates[at] for at in sorted(range(len(texts)), key=worth, reverse=True)]
-    usable = [c for c in ranked if c.named or c.paper.origin != "arxiv" or (c.fit or 0) >= WORTH_FETCHING]
+    # The more squarely the papers at hand answer, the less a long shot is worth.
+    least = max([WORTH_FETCHING, *(reading.fit - FAR_BEHIND for reading in notebook.relevant)])
+    usable = [c for c in ranked if c.named or c.paper.origin != "arxiv" or (c.fit or 0) >= least]
     notebook.shortlist = usable[: bench.settings.max_papers]
     notebook.candidates = [candidate for candidate in ranked if candidate not in notebook.shortlist][:BACKLOG]

@@ -42,7 +42,7 @@ BENCH = {
 NORMS = {"none": nn.Identity, "batch": nn.BatchNorm1d, "layer": nn.LayerNorm, "rms": nn.RMSNorm}
 ACTIVATIONS = {"relu": nn.ReLU, "gelu": nn.GELU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid}
 DEVICE = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-WIDTH, EPOCHS = (512, 20) if DEVICE == "cuda" else (64, 8)
+WIDTH, EPOCHS = (512, 40) if DEVICE == "cuda" else (64, 20)
 
 
 def options() -> argparse.Namespace:
@@ -74,9 +74,8 @@ def digits() -> tuple[torch.Tensor, torch.Tensor]:
 def network(args: argparse.Namespace) -> nn.Module:
     layers: list[nn.Module] = []
     for inputs in (64, WIDTH, WIDTH, WIDTH):
-        linear = nn.Linear(inputs, WIDTH)
-        nn.init.kaiming_normal_(linear.weight)
-        layers += [linear, NORMS[args.norm](WIDTH), ACTIVATIONS[args.activation](), nn.Dropout(args.dropout)]
+        layers += [nn.Linear(inputs, WIDTH), NORMS[args.norm](WIDTH)]
+        layers += [ACTIVATIONS[args.activation](), nn.Dropout(args.dropout)]
     return nn.Sequential(*layers, nn.Linear(WIDTH, 10)).to(DEVICE)
 
 
