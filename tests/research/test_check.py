@@ -1,0 +1,54 @@
+import pytest
+
+from paperloop.research.cases import SUBJECTS
+from paperloop.research.check import Checker
+from support.papers import REWORDED
+
+SOURCE = "Pruning may give accuracy comparable to the full ResNet, and does not slow training, at 80% sparsity."
+
+
+@pytest.fixture
+def gullible(library):
+    """With a judge that believes anything, so that only the rules stand in the way."""
+    return Checker(library.encoders, lambda *_: True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("80%", "90%", "number 90%"),
+        ("80%", "eighty percent", "number eighty"),
+        ("80% sparsity", "80 times the sparsity", "number 80×"),
+        ("ResNet", "DenseNet", "name DenseNet"),
+        ("Pruning may", "Smith shows that pruning may", "name Smith"),
+        ("sparsity", "sparsity [ref]", "citation"),
+        ("comparable to", "better than", "no such comparison"),
+        ("does not slow", "does slow", "loses a negation"),
+        ("may give", "gives", "loses the hedge"),
+        ("give", "always give", "stronger"),
+        ("Pruning", "This method", "unclear outside the paper"),
+    ],
+)
+def test_each_kind_of_distortion_is_caught_by_rule(gullible, old, new, fault):
+    assert gullible.fault(SOURCE, [SOURCE]) is None
+    assert fault in gullible.fault(SOURCE.replace(old, new), [SOURCE])
+
+
+def test_swapped_sides_and_numbers(gullible):
+    assert "swaps" in gullible.fault("Lexical search outperforms dense search.", ["Dense search outperforms lexical search."])
+    assert "order" in gullible.fault("Recall moves from 78% to 61%.", ["Recall moves from 61% to 78%."])
+
+
+def test_a_name_may_come_from_the_title(gullible):
+    claim, quote = "ResNet keeps its accuracy when pruned.", "The network keeps its accuracy when pruned."
+    assert gullible.fault(claim, [quote], context="Pruning ResNet") is None
+
+
+def test_the_rules_let_faithful_paraphrases_through(gullible):
+    assert [gullible.fault(claim, [quote]) for quote, claim in REWORDED.items()] == [None] * len(REWORDED)
+
+
+def test_rules_and_entailment_together_pass_no_twisted_case(library):
+    checker = Checker(library.encoders)
+    assert [s.twisted for s in SUBJECTS if checker.fault(s.twisted, [s.finding]) is None] == []
+    assert sum(checker.fault(s.restated, [s.finding]) is None for s in SUBJECTS) >= len(SUBJECTS) / 2

@@ -1,0 +1,1 @@
+"""Loopback servers, scripted models and made-up papers for the tests."""
