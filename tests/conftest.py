@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
+from support import models, papers, scripts
+from support.server import Server, free_port
 
 from paperloop import config
 from paperloop.cli import main
@@ -16,9 +18,6 @@ from paperloop.lab import sandbox
 from paperloop.library.library import Library
 from paperloop.progress import log
 from paperloop.sources import arxiv_http
-from support import mcp_source as mcp_stub
-from support import models, papers, scripts
-from support.server import Server, free_port
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 hypothesis_settings.load_profile("seeded")
@@ -144,6 +143,6 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture
 def mcp_source(tmp_path, monkeypatch):
-    command = json.dumps([sys.executable, mcp_stub.__file__])
+    command = json.dumps([sys.executable, str(Path(__file__).parent / "support/mcp_source.py")])
     (tmp_path / "mcp.toml").write_text(f"allow_private_urls = true\n[mcp_servers.stub]\ncommand = {command}")
     monkeypatch.setenv("PAPERLOOP_CONFIG", str(tmp_path / "mcp.toml"))

@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+from support.models import Capable
+from support.papers import CO_ADAPTING, MASKS, NOISY, SCHOOL, THINNED, TOPIC
+from support.runs import Run, all_bytes, research
 
 from paperloop.errors import PaperloopError, UsageError
 from paperloop.graph import build_graph, graph
 from paperloop.settings import Settings
-from support.models import Capable
-from support.papers import CO_ADAPTING, MASKS, NOISY, SCHOOL, THINNED, TOPIC
-from support.runs import Run, all_bytes, research
 
 QUICK = {"cycles": 1, "no_experiment": True}
 
@@ -115,11 +115,12 @@ def test_a_programs_settings_need_no_environment(ollama, folder, tmp_path, monke
 
 
 @pytest.mark.parametrize("name", ["../elsewhere", "/tmp", "", None, ["a"]])
-def test_forged_state_reaches_no_other_folder(name):
-    threaded = build_graph(checkpointer=InMemorySaver())
+def test_forged_state_reaches_no_other_folder(name, ollama):
+    threaded, thread = build_graph(checkpointer=InMemorySaver()), {"configurable": {"thread_id": "1"}}
+    threaded.invoke({"research_topic": TOPIC}, thread, interrupt_after=["start_run"])
     forged = Command(update={"run_name": name, "step": "run_experiment"}, goto="run_experiment")
     with pytest.raises(UsageError, match="names no run"):
-        threaded.invoke(forged, {"configurable": {"thread_id": "1"}})
+        threaded.invoke(forged, thread)
 
 
 def test_jumping_past_approval_runs_nothing(ollama, folder, script, monkeypatch):
@@ -171,7 +172,9 @@ def test_any_topic_gives_sound_queries_paths_and_reports(arxiv, ollama, topic):
     assert run.failures == []
 
 
-@pytest.mark.parametrize(("topic", "cause"), [("", "empty"), (" ?! ", "empty"), (None, "empty"), ("a " * 6000, "limit")])
+@pytest.mark.parametrize(
+    ("topic", "cause"), [("", "empty"), (" ?! ", "empty"), (None, "empty"), ("a " * 6000, "limit")]
+)
 def test_a_bad_topic_is_refused_before_anything_starts(topic, cause):
     with pytest.raises(PaperloopError, match=cause):
         graph.invoke({"research_topic": topic})

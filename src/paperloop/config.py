@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import logging
 import os
 import re
 import tomllib
@@ -64,6 +65,16 @@ def variable(name: str) -> str:
 
 def redact(text: str) -> str:
     return re.sub(r"(?<=://)[^/@\s]+@", "", text)
+
+
+def _redact_record(record: logging.LogRecord) -> bool:
+    record.msg, record.args = redact(record.getMessage()), ()
+    return True
+
+
+# httpx logs each request's address in full, and the LangGraph server prints that log.
+for _client in ("httpx", "httpx2"):
+    logging.getLogger(_client).addFilter(_redact_record)
 
 
 def load(

@@ -52,7 +52,7 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
-    american = re.sub(r"(?<=\w{3})is(?=e[sdr]?$|ing$|ation)", "iz", word)
+    american = re.sub(r"(?<=\w{3})is(?=e(?:[sd]|rs?)?$|ing$|ation)", "iz", word)
     return Stemmer.Stemmer("english").stemWord(american).replace(",", "")
 
 

@@ -1,12 +1,13 @@
 import json
+import os
 import threading
 
 import psutil
 import pytest
-
 from support.runs import research
 from support.server import until
 
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # read on import; keeps Ray on loopback
 ray = pytest.importorskip("ray")
 
 

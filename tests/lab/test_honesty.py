@@ -1,7 +1,7 @@
 import pytest
+from support.scripts import MODEL_WRITTEN
 
 from paperloop.lab.honesty import objection
-from support.scripts import MODEL_WRITTEN
 
 HEAD = MODEL_WRITTEN.partition("size =")[0]
 
@@ -11,7 +11,8 @@ HEAD = MODEL_WRITTEN.partition("size =")[0]
     [
         "result = {'test_error': 0.1}",
         "result = dict(test_error=0.1 if args.variant == 'variant' else 0.2)",
-        "error = {'baseline': 0.2, 'variant': 0.1}[args.variant] + random.gauss(0, 0.01)\nresult = {'test_error': error}",
+        "error = {'baseline': 0.2, 'variant': 0.1}[args.variant] + random.gauss(0, 0.01)\n"
+        "result = {'test_error': error}",
         "def run(arm):\n    return 0.1 + random.random() / 100\nresult = {}\nresult['test_error'] = run(args.variant)",
     ],
 )

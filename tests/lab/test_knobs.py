@@ -38,7 +38,14 @@ def test_values_become_arguments():
 
 @pytest.mark.parametrize(
     "values",
-    [{"name": "$(id)"}, {"out": "x"}, {"optimizer": "x"}, {"learning_rate": float("inf")}, {"other": 1}, {"augment": 1}],
+    [
+        {"name": "$(id)"},
+        {"out": "x"},
+        {"optimizer": "x"},
+        {"learning_rate": float("inf")},
+        {"other": 1},
+        {"augment": 1},
+    ],
 )
 def test_an_undeclared_value_is_refused(values):
     with pytest.raises(ValueError, match="not a value that the script declares"):

@@ -3,13 +3,13 @@ import sys
 
 import pymupdf
 import pytest
+from support.papers import CO_ADAPTING, TEST_ERROR, THINNED, TOPIC, pdf, scan, typeset
 
 from paperloop.errors import PaperloopError, UnreadableError
 from paperloop.library import pdf as parser
 from paperloop.library import workers
 from paperloop.library.parse import parse, stands_in
 from paperloop.tools import read_paper
-from support.papers import CO_ADAPTING, TEST_ERROR, THINNED, TOPIC, pdf, scan, typeset
 
 needs_ocr = pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
 
@@ -51,11 +51,17 @@ def test_columns_hyphens_running_heads_and_stamps(tmp_path):
     assert not {"Published", "arXiv:2101.00001v1", "1"} & set(first_page.split())
 
 
+def test_a_pdf_that_was_cut_short_and_is_still_readable_says_so(folder, caplog):
+    (folder / "thinned.pdf").write_bytes(typeset(THINNED)[:900])
+    read_paper(folder, TOPIC)
+    assert "thinned.pdf: the PDF is damaged and was repaired" in caplog.text
+
+
 def test_each_bad_file_is_skipped_with_its_cause_and_the_rest_are_read(folder, caplog, monkeypatch, fresh_workers):
     """Field report 16."""
     monkeypatch.setenv("PATH", "")
     bad = {
-        "cut.pdf": (typeset(THINNED)[:900], "damaged|no text"),
+        "cut.pdf": (typeset(THINNED)[:300], "damaged|no text"),
         "empty.pdf": (b"", "damaged"),
         "page.pdf": (b"<html>Sign in</html>", "not a PDF"),
         "scan.pdf": (scan(typeset(THINNED)), "install Tesseract"),

@@ -29,7 +29,9 @@ def test_odd_pdfs_that_can_be_read(shared, name, words):
     assert parsed.ocr == (name in SCANNED)
 
 
-@pytest.mark.parametrize(("name", "cause"), [("type3_garbage_text", "text layer"), ("user_password_libreoffice", "password")])
+@pytest.mark.parametrize(
+    ("name", "cause"), [("type3_garbage_text", "text layer"), ("user_password_libreoffice", "password")]
+)
 def test_odd_pdfs_that_cannot(shared, name, cause):
     with pytest.raises(UnreadableError, match=cause):
         parse(shared / f"data/odd_pdfs/{name}.pdf")

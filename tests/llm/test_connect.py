@@ -1,4 +1,6 @@
 import pytest
+from support import models
+from support.server import Response
 
 from paperloop import config
 from paperloop.errors import ModelError, UsageError
@@ -7,8 +9,6 @@ from paperloop.llm.backend import Request
 from paperloop.llm.connect import connect
 from paperloop.research.asks import Terms
 from paperloop.settings import Settings
-from support import models
-from support.server import Response
 
 REQUEST = Request("List 2 terms on dropout as JSON.", Terms.model_json_schema(), 60, 0, True)
 
@@ -49,7 +49,9 @@ def test_an_openai_server_gives_its_window_and_gets_the_key_and_the_schema(serve
     backend.complete(REQUEST)
 
     assert (backend.name, backend.window) == ("tiny", 2048)
-    assert {name.lower(): value for name, value in server.requests[-1].headers.items()}["authorization"] == "Bearer sk-1"
+    assert {name.lower(): value for name, value in server.requests[-1].headers.items()}[
+        "authorization"
+    ] == "Bearer sk-1"
     assert server.chats[0]["max_tokens"] == 60
     assert server.chats[0]["response_format"]["json_schema"]["schema"] == REQUEST.schema
 

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from support import models
+from support.server import RESET, SILENCE, Response
 
 from paperloop import config
 from paperloop.errors import ModelError
@@ -10,8 +12,6 @@ from paperloop.llm.connect import connect
 from paperloop.llm.model import ChatModel
 from paperloop.records import Usage
 from paperloop.research import asks
-from support import models
-from support.server import RESET, SILENCE, Response
 
 GOOD = {"terms": ["kv cache"]}
 

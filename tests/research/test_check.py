@@ -1,8 +1,8 @@
 import pytest
+from support.papers import REWORDED
 
 from paperloop.research.cases import SUBJECTS
 from paperloop.research.check import Checker
-from support.papers import REWORDED
 
 SOURCE = "Pruning may give accuracy comparable to the full ResNet, and does not slow training, at 80% sparsity."
 
@@ -35,7 +35,9 @@ def test_each_kind_of_distortion_is_caught_by_rule(gullible, old, new, fault):
 
 
 def test_swapped_sides_and_numbers(gullible):
-    assert "swaps" in gullible.fault("Lexical search outperforms dense search.", ["Dense search outperforms lexical search."])
+    assert "swaps" in gullible.fault(
+        "Lexical search outperforms dense search.", ["Dense search outperforms lexical search."]
+    )
     assert "order" in gullible.fault("Recall moves from 78% to 61%.", ["Recall moves from 61% to 78%."])
 
 

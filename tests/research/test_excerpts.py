@@ -37,5 +37,8 @@ def test_a_point_once_told_is_worth_nothing_more():
 
 def test_keywords_and_clauses():
     assert keywords("How does sparse attention compare with LSTM?") == ["lstm", "sparse", "attention"]
-    assert clauses("When does pruning help, and when does it hurt?") == ["When does pruning help?", "When does it hurt?"]
+    assert clauses("When does pruning help, and when does it hurt?") == [
+        "When does pruning help?",
+        "When does it hurt?",
+    ]
     assert clauses("Do cats and dogs differ?") == ["Do cats and dogs differ?"]

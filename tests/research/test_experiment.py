@@ -2,7 +2,6 @@ import json
 import statistics
 
 import pytest
-
 from support.papers import TOPIC, Made, typeset
 from support.runs import Run, only_run, research
 

@@ -2,7 +2,6 @@ import json
 import shutil
 
 import pytest
-
 from support.papers import NOISY, typeset
 from support.runs import research
 

@@ -3,18 +3,18 @@
 from mcp.server.mcpserver import MCPServer
 
 FACT = "Dropout reduces overfitting in neural networks by keeping units from relying on each other."
-server = MCPServer("source")
 
 
-@server.tool()
 def web_search(query: str) -> list[dict[str, str]]:
     return [{"url": "http://127.0.0.1:1/dropout", "title": "On dropout and overfitting", "snippet": query}]
 
 
-@server.tool()
 def fetch(url: str) -> str:
     return FACT
 
 
 if __name__ == "__main__":
+    server = MCPServer("source")
+    server.add_tool(web_search)
+    server.add_tool(fetch)
     server.run()

@@ -26,6 +26,7 @@ class Cluster:
 
     def run(self, work: Work) -> list[Trial]:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")  # Ray would try a wrong address for over ten minutes
         try:
             import ray
         except ImportError:
@@ -39,7 +40,8 @@ class Cluster:
         task = ray.remote(num_cpus=1, num_gpus=self.gpus, max_retries=3)(_on_worker)
         self._require_capacity()
         luggage = ray.put(self._pack(work[0][0]))
-        pending = {task.remote(job, folder.name, luggage, self.on_worker): folder for job, folder in work}
+        data = str(self.data) if self.data else None
+        pending = {task.remote(job, folder.name, luggage, data, self.on_worker): folder for job, folder in work}
         try:
             while pending:
                 self._require_capacity()
@@ -98,19 +100,16 @@ def _unpack(artifacts: bytes, folder: Path) -> None:
         announce(trial)
 
 
-def _on_worker(job: Job, run_id: str, luggage: bytes, chosen: dict[str, str]) -> bytes:
+def _on_worker(job: Job, run_id: str, luggage: bytes, sent_data: str | None, chosen: dict[str, str]) -> bytes:
     with tempfile.TemporaryDirectory(prefix="paperloop-ray-") as name:
         root = Path(name)
         with zipfile.ZipFile(io.BytesIO(luggage)) as archive:
             archive.extractall(root)
         project, data = (root / part if (root / part).exists() else None for part in ("project", "data"))
         view = view_for(chosen["python"] or None, project, data)
-        arguments = list(job.arguments)
-        if data and "--data" in arguments:
-            arguments[arguments.index("--data") + 1] = str(data)
         here = replace(
             job,
-            arguments=arguments,
+            arguments=[str(data) if word == sent_data else word for word in job.arguments],
             script=job.script and root / "project" / job.script.name,
             inputs=job.inputs and root / "inputs" / job.inputs.name,
         )

@@ -44,6 +44,8 @@ def parse(path: str) -> dict[str, Any]:
         stated = clean(document.metadata.get("title") or "")  # often a file name or "Untitled"
         parsed.title = parsed.title or (stated if " " in stated else "")
         parsed.ocr = ocr > 0
+        if document.is_repaired:
+            parsed.notes.append("the PDF is damaged and was repaired, so parts of it may be missing")
         if lost:
             parsed.notes.append(f"{len(lost)} page(s) left out, the first being {lost[0][0]}: {lost[0][1]}")
         return asdict(parsed)

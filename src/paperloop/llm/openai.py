@@ -81,7 +81,8 @@ class OpenAICompatible:
             if "Timeout" in type(error).__name__:
                 raise TooSlowError(f"no reply within {self.settings.llm_timeout:g} s") from None
             self._served()  # raises if the server is gone
-            message = redact(str(error))
+            # LM Studio's reason is a bare string, which the client leaves out of its own message.
+            message = redact(str(getattr(error, "body", None) or error))
             raise slip(message.replace(self.key, "***") if self.settings.llm_api_key else message) from None
 
     def unload(self) -> str | None:

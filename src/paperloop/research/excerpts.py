@@ -50,7 +50,8 @@ _OWN = re.compile(
     re.I,
 )
 _EXPLAINS = re.compile(
-    r"\b(?:because|due to|by \w+ing|allows?|enables?|leads? to|so that|thereby|which \w+s|instead of|unlike|requires?)\b"
+    r"\b(?:because|due to|by \w+ing|allows?|enables?|leads? to|so that|thereby|which \w+s"
+    r"|instead of|unlike|requires?)\b"
 )
 _SETUP = re.compile(
     r"^(?:for [^,]+, |[^,]+ experiments?, )?we (?:\w+ly |also |then |first |now )?(?:use|train|set|evaluate|follow"
@@ -75,7 +76,8 @@ _OPEN = re.compile(
 )
 _LIMIT = re.compile(
     r"\b(?:drawback|limitation|downside|disadvantage|suffer|fails?|degrad|diminish|poorly|problematic|cannot"
-    r"|not (?:obvious|well.suited)|expensive|overhead|is dependent|mistake|incorrect|worse|hurts?|struggl|unable|ill-suited)",
+    r"|not (?:obvious|well.suited)|expensive|overhead|is dependent|mistake|incorrect|worse|hurts?|struggl"
+    r"|unable|ill-suited)",
     re.I,
 )
 _CURES = re.compile(r"\b(?:propos|introduc|overcom|address|avoid|mitigat|minimal|trivial|negligible|without)", re.I)
@@ -177,8 +179,6 @@ def _prior(text: str, chunk: Chunk) -> float:
 def _role(sentence: str) -> Role:
     if _OPEN.search(sentence):
         return "open"
-    if _MEASURED.search(sentence) or re.search(
-        r"\b(?:outperform|empirical|state.of.the.art)", sentence, re.I
-    ):
+    if _MEASURED.search(sentence) or re.search(r"\b(?:outperform|empirical|state.of.the.art)", sentence, re.I):
         return "result"
     return "limit" if _LIMIT.search(sentence) and not _CURES.search(sentence) else "claim"

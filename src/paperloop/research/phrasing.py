@@ -15,7 +15,12 @@ _VERBS = (
     "|describe|derive|develop|provide|investigate|analyze|achieve"
 )
 _WE = re.compile(rf"[Ww]e (?:also |further |then )?((?:\w+ly )?(?:{_VERBS}))( that)? (?!,)")
-_SAYS = {"claim": ("write", "state", "add", "note"), "result": ("report", "write"), "limit": ("note", "write"), "open": ("write",)}
+_SAYS = {
+    "claim": ("write", "state", "add", "note"),
+    "result": ("report", "write"),
+    "limit": ("note", "write"),
+    "open": ("write",),
+}
 
 
 def byline(paper: Paper) -> tuple[str, bool]:
