@@ -48,8 +48,9 @@ if __name__ == "__main__":
     others = {
         "PyMuPDF's text alone": timed(lambda: [page.get_text() for path in PDFS for page in pymupdf.open(path)]),
         "pypdf and MiniLM": timed(embed_everything),
-        **{"paper-qa": paper_qa(python) for python in sys.argv[1:]},
     }
+    if sys.argv[1:]:
+        others["paper-qa"] = paper_qa(sys.argv[1])
     print(f"paperloop: {own:.1f} s for {sum(len(pymupdf.open(path)) for path in PDFS)} pages")
     for name, seconds in others.items():
         print(f"{name}: {seconds:.1f} s, {seconds / own:.2f} times ours")

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
-from support import models, papers, scripts
-from support.server import Server, free_port
 
 from paperloop import config
 from paperloop.cli import main
@@ -18,9 +16,13 @@ from paperloop.lab import sandbox
 from paperloop.library.library import Library
 from paperloop.progress import log
 from paperloop.sources import arxiv_http
+from support import models, papers, scripts
+from support.server import Server, free_port
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 hypothesis_settings.load_profile("seeded")
+if "PYTEST_XDIST_WORKER" in os.environ:  # workers that each took every core would slow one another tenfold
+    os.environ["OMP_NUM_THREADS"] = "1"
 SHARED = os.environ.get("PAPERLOOP_SHARED") and Path(os.environ["PAPERLOOP_SHARED"]).absolute()
 
 

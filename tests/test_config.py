@@ -2,11 +2,11 @@ import re
 from pathlib import Path
 
 import pytest
-from support.runs import ROOT
 
 from paperloop import config
 from paperloop.errors import UsageError
 from paperloop.settings import Options, Settings
+from support.runs import ROOT
 
 
 def test_each_layer_yields_to_the_one_above(monkeypatch):

@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
-from support.models import Capable
-from support.papers import CO_ADAPTING, MASKS, NOISY, SCHOOL, THINNED, TOPIC
-from support.runs import Run, all_bytes, research
 
 from paperloop.errors import PaperloopError, UsageError
 from paperloop.graph import build_graph, graph
 from paperloop.settings import Settings
+from support.models import Capable
+from support.papers import CO_ADAPTING, MASKS, NOISY, SCHOOL, THINNED, TOPIC
+from support.runs import Run, all_bytes, research
 
 QUICK = {"cycles": 1, "no_experiment": True}
 

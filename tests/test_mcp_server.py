@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from support.papers import CO_ADAPTING, THINNED, TOPIC
 from support.runs import Run
 

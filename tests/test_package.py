@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from support.papers import TOPIC
 from support.runs import ROOT, Run, command, only_run
 

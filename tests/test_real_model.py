@@ -7,8 +7,6 @@ from contextlib import suppress
 
 import httpx
 import pytest
-from support.runs import Run
-from support.server import free_port, until
 
 from paperloop import config
 from paperloop.llm import sprt
@@ -17,6 +15,8 @@ from paperloop.llm.model import ChatModel
 from paperloop.records import Usage
 from paperloop.research import asks
 from paperloop.research.cases import SUBJECTS
+from support.runs import Run
+from support.server import free_port, until
 
 
 @pytest.fixture

@@ -3,14 +3,14 @@ import signal
 from pathlib import Path
 
 import pytest
+
+from paperloop import files
+from paperloop.research.folder import RunFolder
 from support import models
 from support.killing import killed_at
 from support.papers import NOISY, THINNED, TOPIC
 from support.runs import Run, only_run
 from support.server import RESET
-
-from paperloop import files
-from paperloop.research.folder import RunFolder
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+
 from support.papers import TOPIC
 from support.runs import ROOT, Run, all_bytes
 from support.server import free_port, until

@@ -4,12 +4,12 @@ import os
 import random
 
 import pytest
+
+from paperloop.sources import arxiv_http
 from support.models import Capable
 from support.papers import PAPERS, TOPIC, pdf, typeset
 from support.runs import Run, only_run
 from support.server import RESET, Response
-
-from paperloop.sources import arxiv_http
 
 INVENTED = "Zorblat et al. (2031) proved a gain of 97.3% in QuuxNet."
 MODEL_FAULTS = ["", "null", "<think>hm", '{"sentence": 7}', RESET, Response({"error": "boom"}, 500), Response("<html>")]

@@ -4,11 +4,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
+from paperloop import tools
 from support.models import Capable
 from support.papers import CO_ADAPTING, THINNED, TOPIC
 from support.runs import ROOT, Run, command, only_run, research
-
-from paperloop import tools
 
 
 def test_the_three_commands_print_what_the_three_tools_return(arxiv, folder, script, cli):

@@ -1,9 +1,9 @@
 import pytest
-from support.scripts import PRELUDE
 
 from paperloop.lab.runner import Job, Runner
 from paperloop.lab.sandbox import Limits
 from paperloop.lab.view import view_for
+from support.scripts import PRELUDE
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@ import subprocess
 import sys
 
 import pytest
-from support.runs import ROOT
 
 from paperloop.lab.benches import benches
 from paperloop.lab.knobs import arguments
+from support.runs import ROOT
 
 
 @pytest.mark.parametrize("bench", benches().values(), ids=benches())

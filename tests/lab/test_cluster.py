@@ -4,6 +4,7 @@ import threading
 
 import psutil
 import pytest
+
 from support.runs import research
 from support.server import until
 

@@ -1,9 +1,9 @@
 """With stand-ins for the cards' readings. `paperloop.lab.selfcheck` is the test for a real one."""
 
 import pytest
-from support.runs import research
 
 from paperloop.lab import gpu
+from support.runs import research
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
-from support.scripts import MODEL_WRITTEN
 
 from paperloop.lab.honesty import objection
+from support.scripts import MODEL_WRITTEN
 
 HEAD = MODEL_WRITTEN.partition("size =")[0]
 

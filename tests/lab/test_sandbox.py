@@ -8,15 +8,15 @@ import uuid
 
 import psutil
 import pytest
-from support.runs import PAPERLOOP
-from support.scripts import PRELUDE
-from support.server import until
 
 from paperloop.errors import PaperloopError
 from paperloop.lab import sandbox
 from paperloop.lab.runner import Job, Runner
 from paperloop.lab.view import view_for
 from paperloop.tools import run_experiment
+from support.runs import PAPERLOOP
+from support.scripts import PRELUDE
+from support.server import until
 
 LOOK = """
 def can(action):

@@ -4,8 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support.papers import TEST_ERROR
-from support.runs import command
 
 from paperloop.errors import PaperloopError, UsageError
 from paperloop.library import chunk
@@ -14,6 +12,8 @@ from paperloop.library.encoders import Encoders
 from paperloop.library.library import Library
 from paperloop.library.parse import parse
 from paperloop.tools import read_paper
+from support.papers import TEST_ERROR
+from support.runs import command
 
 NOTE = "# Café notes\n\nThe “naïve” baseline scored 12.5% – a poor\nresult.\n\n- A second point.\n"
 

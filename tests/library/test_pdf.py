@@ -3,13 +3,13 @@ import sys
 
 import pymupdf
 import pytest
-from support.papers import CO_ADAPTING, TEST_ERROR, THINNED, TOPIC, pdf, scan, typeset
 
 from paperloop.errors import PaperloopError, UnreadableError
 from paperloop.library import pdf as parser
 from paperloop.library import workers
 from paperloop.library.parse import parse, stands_in
 from paperloop.tools import read_paper
+from support.papers import CO_ADAPTING, TEST_ERROR, THINNED, TOPIC, pdf, scan, typeset
 
 needs_ocr = pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
 

@@ -1,6 +1,4 @@
 import pytest
-from support import models
-from support.server import Response
 
 from paperloop import config
 from paperloop.errors import ModelError, UsageError
@@ -9,6 +7,8 @@ from paperloop.llm.backend import Request
 from paperloop.llm.connect import connect
 from paperloop.research.asks import Terms
 from paperloop.settings import Settings
+from support import models
+from support.server import Response
 
 REQUEST = Request("List 2 terms on dropout as JSON.", Terms.model_json_schema(), 60, 0, True)
 

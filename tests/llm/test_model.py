@@ -3,8 +3,6 @@
 import json
 
 import pytest
-from support import models
-from support.server import RESET, SILENCE, Response
 
 from paperloop import config
 from paperloop.errors import ModelError
@@ -12,6 +10,8 @@ from paperloop.llm.connect import connect
 from paperloop.llm.model import ChatModel
 from paperloop.records import Usage
 from paperloop.research import asks
+from support import models
+from support.server import RESET, SILENCE, Response
 
 GOOD = {"terms": ["kv cache"]}
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from support.papers import CO_ADAPTING, TOPIC
-from support.runs import research
 
 from paperloop.records import Paper
 from paperloop.report import bibtex
 from paperloop.report.render import escape_markdown
+from support.papers import CO_ADAPTING, TOPIC
+from support.runs import research
 
 HOSTILE = r"<script>document.title='taken'</script> ![x](x.png) \input{x} 50% $a_b^c & #1 }{ ~ Ünal 深度"
 

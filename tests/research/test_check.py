@@ -1,8 +1,8 @@
 import pytest
-from support.papers import REWORDED
 
 from paperloop.research.cases import SUBJECTS
 from paperloop.research.check import Checker
+from support.papers import REWORDED
 
 SOURCE = "Pruning may give accuracy comparable to the full ResNet, and does not slow training, at 80% sparsity."
 

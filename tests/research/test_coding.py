@@ -3,6 +3,7 @@
 from itertools import count
 
 import pytest
+
 from support.models import Capable, fenced
 from support.papers import TOPIC
 from support.runs import Run, only_run, research

@@ -5,7 +5,7 @@ from paperloop.research.keywords import clauses, keywords
 from paperloop.research.salience import Salience
 
 SCENE = "Deep networks are trained on large sets of labelled images."
-OWN = "We show that random masks lower the error of such training."
+OWN = "We show that random masks lower the error of deep networks."
 LEANING = "This effect grows with the width of the hidden layers."
 
 

@@ -2,6 +2,7 @@ import json
 import statistics
 
 import pytest
+
 from support.papers import TOPIC, Made, typeset
 from support.runs import Run, only_run, research
 
@@ -17,7 +18,7 @@ def test_a_verdict_rests_on_five_shared_seeds_and_their_files(run):
 
     assert (experiment["metric"], experiment["direction"]) == ("test_loss", "min")
     assert (experiment["variant"]["knobs"], experiment["verdict"]) == ({"dropout": 0.1}, "supported")
-    assert experiment["interval"][0] < -0.2 < experiment["interval"][1] < 0
+    assert -0.3 < experiment["interval"][0] < experiment["difference"] < experiment["interval"][1] < -0.1
     assert "ropout" in experiment["evidence"][0]["quote"]
     for arm in (experiment["baseline"], experiment["variant"]):
         trials = [json.loads((done.path / f"artifacts/{i}/trial.json").read_text()) for i in arm["run_ids"]]

@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+
 from support.papers import NOISY, typeset
 from support.runs import research
 

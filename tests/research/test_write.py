@@ -1,10 +1,10 @@
 import pytest
-from support.models import CONCLUSION, Capable
-from support.papers import CO_ADAPTING, COMPARABLE, OPEN, REWORDED, TEST_ERROR, Made, pdf, typeset
-from support.runs import all_bytes, research
 
 from paperloop.records import Evidence, Paper
 from paperloop.research.phrasing import quoted
+from support.models import CONCLUSION, Capable
+from support.papers import CO_ADAPTING, COMPARABLE, OPEN, REWORDED, TEST_ERROR, Made, pdf, typeset
+from support.runs import all_bytes, research
 
 
 def kinds(run):

@@ -6,9 +6,6 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.papers import NOISY, THINNED, TOPIC, typeset
-from support.runs import Run, only_run, research, resume
-from support.server import RESET, SILENCE, Response
 
 from paperloop import config
 from paperloop.errors import SourceError
@@ -17,6 +14,9 @@ from paperloop.sources import arxiv_http
 from paperloop.sources.arxiv import Arxiv, cited_ids, identifier
 from paperloop.sources.base import Wanted
 from paperloop.tools import search_literature
+from support.papers import NOISY, THINNED, TOPIC, typeset
+from support.runs import Run, only_run, research, resume
+from support.server import RESET, SILENCE, Response
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 import pytest
-from support.mcp_source import FACT
-from support.papers import TOPIC
 
 from paperloop import config
 from paperloop.errors import SourceError
 from paperloop.graph import graph
 from paperloop.sources.mcp import Mcp, _results
+from support.mcp_source import FACT
+from support.papers import TOPIC
 
 
 def test_a_server_is_a_source_for_the_graph_and_the_command_line(mcp_source, ollama, cli):

@@ -2,15 +2,15 @@ import json
 
 import pytest
 from ddgs.exceptions import DDGSException
-from support.papers import NOISY, THINNED, TOPIC, typeset
-from support.runs import research
-from support.server import Response
 
 from paperloop import config
 from paperloop.errors import SourceError, UsageError
 from paperloop.sources import http
 from paperloop.sources.web import Web
 from paperloop.tools import search_literature
+from support.papers import NOISY, THINNED, TOPIC, typeset
+from support.runs import research
+from support.server import Response
 
 QUESTION = "What are the largest towns in Norland?"
 FACT = "The largest towns in Norland are Aske, with 44,000 people, and Brill, with 20,000 people."

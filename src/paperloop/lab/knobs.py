@@ -87,7 +87,7 @@ def discover(script: Path, runner: Runner) -> dict[str, Knob]:
     imported = [
         path
         for path in sorted(script.parent.glob("*.py"))
-        if re.search(rb"(?:import|from) +" + re.escape(path.stem.encode()) + rb"\b", source)
+        if re.search(rb"(?:import|from) [\w, ]*\b" + re.escape(path.stem.encode()) + rb"\b", source)
     ]
     return {
         name: knob for text in [*(p.read_bytes() for p in imported), source] for name, knob in declared(text).items()

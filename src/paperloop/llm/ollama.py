@@ -5,6 +5,7 @@ from typing import Any
 
 import httpx
 
+from paperloop import tls
 from paperloop.config import Resolved, redact
 from paperloop.errors import ModelError
 from paperloop.llm.backend import SYSTEM, Reply, Request, SlipError, TooSlowError, as_tool, collect, slip
@@ -16,7 +17,7 @@ DEFAULT_MODEL = "qwen3:8b"
 
 def answers(url: str) -> bool:
     try:
-        return httpx.get(f"{url}/api/tags", timeout=2).is_success
+        return httpx.get(f"{url}/api/tags", timeout=2, verify=tls.context()).is_success
     except httpx.HTTPError:
         return False
 
@@ -50,7 +51,7 @@ class Ollama:
             temperature=request.temperature,
             reasoning=(request.think or lowest) if self.reasons else None,
             format=None if by_tool else request.schema,
-            client_kwargs={"timeout": self.settings.llm_timeout},
+            client_kwargs={"timeout": self.settings.llm_timeout, "verify": tls.context()},
         )
         tools: dict[str, Any] = {"tools": [as_tool(request.schema or {})]} if by_tool else {}
         try:
@@ -95,7 +96,8 @@ class Ollama:
 
     def _api(self, route: str, **body: Any) -> dict[str, Any]:
         try:
-            reply = httpx.request("POST" if body else "GET", f"{self.url}/api/{route}", json=body or None, timeout=15)
+            method, url = "POST" if body else "GET", f"{self.url}/api/{route}"
+            reply = httpx.request(method, url, json=body or None, timeout=15, verify=tls.context())
             return dict(reply.raise_for_status().json())
         except (httpx.HTTPError, ValueError, TypeError) as error:
             cause = redact(str(error)).partition("\n")[0]

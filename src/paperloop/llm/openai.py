@@ -8,6 +8,7 @@ from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
+from paperloop import tls
 from paperloop.config import Resolved, redact
 from paperloop.errors import ModelError, UsageError
 from paperloop.llm.backend import SYSTEM, Reply, Request, SlipError, TooSlowError, as_tool, collect, slip
@@ -92,7 +93,7 @@ class OpenAICompatible:
         )
 
     def _get(self, url: str) -> httpx.Response:
-        return httpx.get(url, headers={"Authorization": f"Bearer {self.key}"}, timeout=15)
+        return httpx.get(url, headers={"Authorization": f"Bearer {self.key}"}, timeout=15, verify=tls.context())
 
     def _refused(self) -> ModelError:
         return ModelError(f"The server at {self.where} refused the key. Check LLM_API_KEY.")

@@ -32,7 +32,9 @@ HEDGE = _any(
     r"|appears?|seems?|potential\w*|often|sometimes|some|tends?|typically|usually|probably|can|expect\w*"
 )
 ABSOLUTE = _any(r"always|all|every|prove[sdn]?|guarantee\w*|entirely|completely|first|only")
-STRONG = _any(r"significant\w*|substantial\w*|dramatic\w*|drastic\w*|great(?:ly)?|much|far|considerabl[ey]|large")
+STRONG = _any(
+    r"significant\w*|substantial\w*|dramatic\w*|drastic\w*|great(?:ly)?|(?<!how )much|far|considerabl[ey]|large"
+)
 TROUBLE = _any(r"wrong|drawbacks?|problems?|limit\w*|fail\w*|lose|weakness\w*|risks?|downsides?")
 DANGLING = re.compile(
     r"^(?:it|its|they|their|this|these|those|such|however|also|thus|therefore|hence)\b|\b(?:we|our|us)\b"

@@ -10,7 +10,7 @@ import httpx
 import tenacity
 from filelock import FileLock
 
-from paperloop import __version__, files
+from paperloop import __version__, files, tls
 from paperloop.config import redact
 from paperloop.errors import SourceError
 from paperloop.progress import say, warn
@@ -99,7 +99,9 @@ class Session:
             raise SourceError(f"arXiv ({host}) has refused this machine (HTTP 403), so it is not asked again")
         headers = {"User-Agent": f"paperloop/{__version__}", "Accept": "application/atom+xml, application/pdf, */*"}
         try:
-            with httpx.stream("GET", url, headers=headers, timeout=SILENCE_S, follow_redirects=True) as reply:
+            with httpx.stream(
+                "GET", url, headers=headers, timeout=SILENCE_S, follow_redirects=True, verify=tls.context()
+            ) as reply:
                 body = read_capped(reply, *((10 << 20, 15) if kind == "search" else (MAX_PDF_BYTES, 300)))
         except httpx.HTTPError as error:
             raise OutageError(f"arXiv ({host}) cannot be reached: {redact(str(error)) or 'timed out'}") from None

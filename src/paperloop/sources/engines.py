@@ -5,6 +5,7 @@ from typing import Any
 
 import httpx
 
+from paperloop import tls
 from paperloop.config import redact
 from paperloop.errors import SourceError, UsageError, missing_extra
 from paperloop.records import Paper
@@ -73,7 +74,7 @@ class Keyed(Web):
 
 def _ask(engine: str, method: str, url: str, hints: dict[int, str], **request: Any) -> dict[str, Any]:
     try:
-        with httpx.stream(method, url, timeout=DEADLINE_S, **request) as reply:
+        with httpx.stream(method, url, timeout=DEADLINE_S, verify=tls.context(), **request) as reply:
             body = read_capped(reply, MAX_PAGE_BYTES, DEADLINE_S)
     except httpx.HTTPError as error:
         raise SourceError(f"{engine} cannot be reached at {redact(url)}: {error}") from None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import httpx
 
-from paperloop import __version__
+from paperloop import __version__, tls
 from paperloop.errors import SourceError
 
 MAX_PAGE_BYTES = 5 << 20
@@ -56,7 +56,7 @@ def get_page(address: str, allow_private: bool) -> Page:
             headers = {"Host": url.netloc.decode(), "User-Agent": f"Mozilla/5.0 (compatible; paperloop/{__version__})"}
             named = {"sni_hostname": url.raw_host.decode()}
             with (
-                httpx.Client(timeout=DEADLINE_S / 2) as client,
+                httpx.Client(timeout=DEADLINE_S / 2, verify=tls.context()) as client,
                 client.stream("GET", target, headers=headers, extensions=named) as reply,
             ):
                 if reply.has_redirect_location:
