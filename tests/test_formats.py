@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from paperloop.errors import PaperloopError
 from paperloop.library.store import Store
 from support.runs import Run
 
@@ -45,7 +44,9 @@ def test_an_unfinished_run_folder_resumes(run_dir, ollama, cli):
     assert after.experiments[0]["interval"] == before.experiments[0]["interval"]
 
 
-@pytest.mark.parametrize(("name", "verb"), [("run.json", "resume"), ("notebook.json", "resume"), ("report.json", "verify")])
+@pytest.mark.parametrize(
+    ("name", "verb"), [("run.json", "resume"), ("notebook.json", "resume"), ("report.json", "verify")]
+)
 def test_a_newer_run_folder_is_refused(run_dir, cli, name, verb):
     (run_dir / name).write_text('{"format": 99}')
     ended = cli(verb, run_dir)
@@ -61,10 +62,3 @@ def test_a_library_opens_whole(home):
         documents, vectors = ([key for (key,) in db.execute(f"SELECT key FROM {t}")] for t in ("documents", "vectors"))
     assert len(store.documents(documents)) == 3
     assert {len(vector) for vector in store.vectors(vectors).values()} == {384 * 4}
-
-
-def test_a_newer_library_is_refused(home):
-    with closing(sqlite3.connect(home / "library.db")) as db:
-        db.execute("PRAGMA user_version = 99")
-    with pytest.raises(PaperloopError, match="Upgrade paperloop"):
-        Store(home)

@@ -29,7 +29,7 @@ def tracing(serve, monkeypatch):
 @pytest.fixture
 def studio(ollama, mcp_source, script, tracing, monkeypatch, tmp_path):
     monkeypatch.setenv("PAPERLOOP_EXPERIMENT", str(script))
-    Path(".env").write_text("SEARCH_API=mcp\nTAVILY_API_KEY=sk-hidden\n")
+    Path(".env").write_text("SEARCH_API=mcp\nTAVILY_API_KEY=sk-hidden\nLANGSMITH_API_KEY=sk-hidden\n")
     shutil.copy(ROOT / "langgraph.json", ".")
     port, log = free_port(), tmp_path / "server.log"
     line = [Path(sys.executable).with_name("langgraph"), "dev", "--no-browser", "--port", str(port)]

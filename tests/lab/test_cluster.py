@@ -1,6 +1,7 @@
 import json
 import os
 import threading
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -39,7 +40,8 @@ def test_trials_come_back_from_a_cluster_that_loses_a_worker(bubblewrap, cluster
     raylet, lost = psutil.Process(worker.all_processes["raylet"][0].process.pid), []
 
     def busy():
-        return any("--seed" in p.info["cmdline"] and raylet in p.parents() for p in psutil.process_iter(["cmdline"]))
+        with suppress(psutil.NoSuchProcess):
+            return any("--seed" in child.cmdline() for child in raylet.children(recursive=True))
 
     def lose_the_worker():
         lost.append(until(busy, 120))

@@ -54,7 +54,8 @@ def page():
 
 @pytest.fixture
 def html(ollama, folder, script, tmp_path):
-    (folder / "note.md").write_text(f"# `{HOSTILE}`\n\nDropout reduces overfitting in neural networks with few labels.")
+    note = "We find that neural networks with few labels overfit less under dropout, because no unit can be relied on."
+    (folder / "note.md").write_text(f"# `{HOSTILE}`\n\n{note}")
     run = research(f"{TOPIC} <img src=x.png>", papers=[folder], experiment=script)
     assert "note.md" in run.cited
     return Path(shutil.copy(run.path / "report.html", tmp_path / "alone.html"))

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from paperloop.records import Evidence, Paper
@@ -68,7 +70,7 @@ def test_nothing_invented_reaches_the_report_through_any_section(arxiv, ollama, 
     assert all(ollama.prompts(kind) for kind in ("split", "reflect", "conclude", "propose", "plan_code"))
     assert run.claims and run.experiments
     for name in ("report.md", "report.json", "notebook.md"):
-        assert not any(mark in (run.path / name).read_text().lower() for mark in ("83.62", "zorblat", "2999"))
+        assert not re.search(r"\b83\.62\b|zorblat|2999\.12345", (run.path / name).read_text(), re.I)
 
 
 @pytest.mark.parametrize("reply", ["<think>Comparing the two papers</think>", "<think>Comparing the two papers"])

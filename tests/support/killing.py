@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import sys
+from signal import SIGINT, default_int_handler
+from signal import signal as handle
 
 from paperloop import progress
 from paperloop.cli import main
@@ -25,6 +27,7 @@ def killed_at(line, signal, words=None, count=1):
 
 
 def _run(environment, line, count, signal, words):
+    handle(SIGINT, default_int_handler)  # a background job inherits it ignored
     os.environ.clear()
     os.environ.update(environment)
     arxiv_http.SEARCH_GAP_S, seen = 0.01, []

@@ -69,7 +69,7 @@ MASKS = Made(
     "2003.00004",
     "Masks that Regularize",
     ("Eli Elm", "Gus Gum"),
-    "Randomly masking the units of a neural net during learning keeps it from memorizing its examples.",
+    "Random dropout masks keep a neural network from memorizing its training examples, and so from overfitting.",
     "Randomly masking units, known as dropout, reduces overfitting most when training data are scarce.",
 )
 PAPERS = (THINNED, NOISY, SCHOOL, MASKS)

@@ -131,7 +131,9 @@ def _core(sentence: str) -> str:
 
 def _leans(sentence: str) -> bool:
     core = _core(sentence)
-    if re.match(r"it (?:is|has been|remains) (?:\w+ ){1,3}(?:that|to|how|whether)\b", core, re.I):
+    if re.match(
+        r"it (?:is|has been|remains) (?:\w+ ){1,3}(?:that|to|how|wh(?:ether|y|at|en|ich|ere)|if)\b", core, re.I
+    ):
         return False
     return bool(
         _LEANS.match(core) or _LEANS_INSIDE.search(core[:70]) or re.match(r"We (?:\w+ ){1,3}(?:it|this|them)\b", core)

@@ -74,6 +74,8 @@ def _floor(findings: list[Finding]) -> float:
 
 def _repeats(first: Finding, second: Finding, closeness: float) -> bool:
     """Two papers may say opposite things in much the same words, so more is asked of them."""
+    if wording.opposed(first.quote, second.quote):
+        return False
     slack = 0 if first.evidence.source == second.evidence.source else 0.08
     return closeness > 0.83 + slack or overlap(first.quote, second.quote) > 0.65 + 3 * slack
 

@@ -42,7 +42,9 @@ def wanted_for(bench: Workbench, question: str, both: bool = False) -> list[Want
 
 def _is_term(bench: Workbench, term: str, question: str) -> bool:
     known = f"{question} {bench.notebook.known_text()}"
-    invented = wording.invention(term.lower(), known, bench.library.encoders.is_common)
+    # A term may bring a new word, which is its use. A name set in a phrase is an attribution.
+    plain = term.lower() if term.istitle() or " " not in term else term
+    invented = wording.invention(plain, known, bench.library.encoders.is_common)
     return 0 < len(term.split()) <= 3 and not invented
 
 
