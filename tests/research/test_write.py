@@ -119,3 +119,8 @@ def test_prompts_do_not_grow_with_the_cycles(ollama, tmp_path):
 def test_a_quote_names_its_speaker(quote, authors, text):
     paper = Paper(id="a", title="Title", authors=authors, published="2021-01-01")
     assert quoted(Evidence(source="a", page=1, quote=quote), paper).text == text
+
+
+def test_a_title_is_not_repeated_in_a_paragraph():
+    claim = quoted(Evidence(source="a", page=1, quote="Noise helps."), Paper(id="a", title="Title"), turn=2)
+    assert claim.text == "The same source adds: “Noise helps.”"

@@ -37,7 +37,7 @@ def for_topic(bench: Workbench, paper: Paper, document: Document) -> list[Findin
     fits = bench.fit(topic, texts, most=30, prior=priors)
     worth = priors + FIT * np.clip(fits, -2, 7) + 2 * central
     waiting = [(excerpt, float(score), float(fit)) for excerpt, score, fit in zip(found, worth, fits, strict=True)]
-    ranked = []
+    ranked: list[tuple[Excerpt, float, float]] = []
     while waiting and len(ranked) < 2 * PER_PAPER:
         best = max(waiting, key=lambda row: row[1] + SALIENCE * salience.of(row[0].text))
         waiting.remove(best)

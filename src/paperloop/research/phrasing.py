@@ -43,8 +43,9 @@ def quoted(evidence: Evidence, paper: Paper, role: str = "claim", turn: int = 0)
     else:
         flows = quote[0].islower() and not re.search(r"\b(?:we|our|us)\b", quote)
         verb, link = _SAYS[role][turn % len(_SAYS[role])], " that" if flows else ":"
-    if not paper.authors and not own:
-        verb = "state"
+    if not paper.authors:  # a title is too long to repeat, and does not write
+        who = "The same source" if turn else who
+        verb = verb if own else ("state", "note", "add")[turn % 3]
     text = f"{who}{' also' * (turn == 1)} {verb}{'' if plural else 's'}{link} “{quote}”"
     return Claim(text=text, kind="quote", evidence=[evidence])
 

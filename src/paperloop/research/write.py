@@ -15,6 +15,7 @@ from paperloop.research.phrasing import Writer, quoted
 from paperloop.research.workbench import Workbench
 
 CONCLUSIONS = 4
+PARAGRAPH = 4  # sentences
 
 
 def write_report(bench: Workbench) -> Step:
@@ -32,8 +33,10 @@ def compose(bench: Workbench) -> Report:
         for source, group in groupby(findings, key=lambda finding: finding.evidence.source):
             paper, paragraph = bench.notebook.paper(source), []
             for turn, finding in enumerate(group):
-                paragraph.append(worded.get(finding.quote) or quoted(finding.evidence, paper, finding.role, turn))
-            paragraphs += [paragraph[start : start + 4] for start in range(0, len(paragraph), 4)]
+                paragraph.append(
+                    worded.get(finding.quote) or quoted(finding.evidence, paper, finding.role, turn % PARAGRAPH)
+                )
+            paragraphs += [paragraph[start : start + PARAGRAPH] for start in range(0, len(paragraph), PARAGRAPH)]
         numbered = []
         for paragraph in paragraphs:
             numbered.append(list(range(len(claims), len(claims) + len(paragraph))))
