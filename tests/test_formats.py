@@ -56,7 +56,7 @@ def test_a_newer_run_folder_is_refused(run_dir, cli, name, verb):
 def test_a_library_opens_whole(home):
     store = Store(home)
     (best,) = store.best_documents(["dropout"], range(10), 1)
-    assert "ropout" in store.chunks(best)[0].text
+    assert any("ropout" in chunk.text for chunk in store.chunks(best))
     assert store.recorded(["2101.00001"])[0].title == "Dropout and Overfitting in Neural Networks"
     with closing(sqlite3.connect(store.path)) as db:
         documents, vectors = ([key for (key,) in db.execute(f"SELECT key FROM {t}")] for t in ("documents", "vectors"))

@@ -131,11 +131,11 @@ def is_garbage(text: str) -> bool:
     unmapped = len(re.findall("[\ufffd\ue000-\uf8ff]", text)) / len(text)
     if unmapped > 0.25:
         return True
-    sound = re.compile(r"\W*(?:[^\W\d_]{2,}(?:[-'’/][^\W_]+)*|\d[\d.,:/%-]*)\W*")
+    sound = re.compile(r"\W*([^\W\d_]{2,}(?:[-'’/][^\W_]+)*|\d[\d.,:/%-]*)\W*")
     latin = re.findall(r"[A-Za-z]{4,}", text)
     odd = sum(bool(re.search(r"[a-z][A-Z].*[a-z][A-Z]|^[^aeiouyAEIOUY]+$", word)) for word in latin)
     foreign = len(re.findall(r"[\u0590-\u1fff\u3040-\ud7af]", text)) / len(text)
-    wordlike = sum(len(token) for token in tokens if sound.fullmatch(token)) / len("".join(tokens))
+    wordlike = sum(len(word[1]) for word in map(sound.fullmatch, tokens) if word) / len("".join(tokens))
     return foreign < 0.2 and (wordlike < 0.2 or (len(latin) > 20 and odd > 0.5 * len(latin)))
 
 
