@@ -9,6 +9,7 @@ from pathlib import Path
 import pymupdf
 import pypdf
 from common import DATA, scratch, timed
+from sentence_transformers import SentenceTransformer
 
 from paperloop.library import workers
 from paperloop.library.library import Library
@@ -27,7 +28,7 @@ def ours() -> None:
 def embed_everything() -> None:
     texts = [" ".join(page.extract_text() for page in pypdf.PdfReader(path).pages) for path in PDFS]
     chunks = [text[at : at + 800] for text in texts for at in range(0, len(text), 800)]
-    (encoders.embed(chunks) @ encoders.embed([QUESTION])[0]).argsort()
+    (plain.encode(chunks) @ plain.encode(QUESTION)).argsort()
 
 
 def paper_qa(python: str) -> float:
@@ -40,6 +41,7 @@ if __name__ == "__main__":
     encoders = Library(Settings(home=scratch())).encoders
     encoders.word_vectors(["loaded"])
     encoders.rerank("loaded", ["loaded"])
+    plain = SentenceTransformer(encoders.embedding, local_files_only=True)
     times = []
     for _ in range(3):
         workers.stop_all()  # starting the parsers counts

@@ -11,6 +11,7 @@ from paperloop.library import library as module
 from paperloop.library.encoders import Encoders
 from paperloop.library.library import Library
 from paperloop.library.parse import parse
+from paperloop.library.retrieve import similarities
 from paperloop.tools import read_paper
 from support.papers import TEST_ERROR
 from support.runs import command
@@ -132,3 +133,16 @@ def test_bad_arguments(folder):
         read_paper(folder / "gone.pdf", "dropout")
     with pytest.raises(UsageError, match="top_k must be"):
         read_paper(folder, "dropout", 0)
+
+
+def test_a_search_leaves_torch_its_threads():
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        vectors = np.eye(2, dtype=np.float32)
+        assert list(similarities(vectors[1], vectors)) == [0, 1]
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)

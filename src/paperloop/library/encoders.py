@@ -1,6 +1,7 @@
 """The small models that embed, rerank and check. Each is loaded once, when first needed."""
 
 import threading
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
@@ -24,7 +25,8 @@ class Encoders:
         with _lock:
             model = _load("SentenceTransformer", self.embedding)
             encode = model.encode_query if as_query else model.encode_document
-            return encode(texts, batch_size=_batch(model), normalize_embeddings=True, show_progress_bar=False)
+            with _short_floats():
+                return encode(texts, batch_size=_batch(model), normalize_embeddings=True, show_progress_bar=False)
 
     def word_vectors(self, words: list[str]) -> Floats:
         """The embedder's input vectors: no context, but no forward pass either."""
@@ -42,7 +44,8 @@ class Encoders:
 
     def rerank(self, query: str, texts: list[str]) -> Floats:
         """Logits: above 0 is a likely answer, and below -8 is off the subject."""
-        return self._cross(self.reranker, [(query, text) for text in texts])
+        with _short_floats():
+            return self._cross(self.reranker, [(query, text) for text in texts])
 
     def entailment(self, pairs: list[tuple[str, str]]) -> list[dict[str, float]]:
         """For each (premise, claim), the probability of each of the checker's labels."""
@@ -58,6 +61,13 @@ class Encoders:
         with _lock:
             model = _load("CrossEncoder", name)
             return model.predict(pairs, batch_size=_batch(model), activation_fn=lambda x: x, show_progress_bar=False)
+
+
+def _short_floats() -> AbstractContextManager[Any]:
+    """Ranking needs little precision, and bfloat16 halves its time on a CPU that has instructions for it."""
+    import torch
+
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 
 def _batch(model: Any) -> int:

@@ -72,10 +72,12 @@ def near_matches(query: str, texts: list[str], word_vectors: Callable[[list[str]
 def similarities(query: Floats, vectors: Floats) -> Floats:
     import faiss
 
-    faiss.omp_set_num_threads(1)  # its OpenMP threads clash with torch's on macOS
-    index = faiss.IndexFlatIP(vectors.shape[1])
+    index, threads = faiss.IndexFlatIP(vectors.shape[1]), faiss.omp_get_max_threads()
     index.add(vectors)
+    # Its OpenMP threads clash with torch's on macOS. On Linux the two share this setting, so it is put back.
+    faiss.omp_set_num_threads(1)
     found, order = index.search(query[None], len(vectors))
+    faiss.omp_set_num_threads(threads)
     return found[0][np.argsort(order[0])]
 
 
