@@ -12,7 +12,7 @@ from paperloop.library.encoders import Floats
 from paperloop.library.store import Document
 from paperloop.text import STOP_WORDS, words
 
-PASSAGE_CHARACTERS = 800
+PASSAGE_CHARACTERS = 800  # on average: what one passage leaves unused, the next may have
 
 
 @dataclass
@@ -104,10 +104,11 @@ def passages(hits: list[Hit], count: int) -> list[Passage]:
             continue
         first, last = own[0], own[-1]
         size = len(" ".join(parts[key] for key in keys[first : last + 1]))
+        room = PASSAGE_CHARACTERS * (len(found) + 1) - sum(len(passage.text) for passage in found)
         while neighbours := [
             at
             for at in (last + 1, first - 1)
-            if 0 <= at < len(keys) and keys[at] not in used and size + len(parts[keys[at]]) < PASSAGE_CHARACTERS
+            if 0 <= at < len(keys) and keys[at] not in used and size + len(parts[keys[at]]) < room
         ]:
             best = min(neighbours, key=lambda at: rank.get(keys[at][:2], len(hits)))
             first, last, size = min(first, best), max(last, best), size + 1 + len(parts[keys[best]])
