@@ -109,3 +109,11 @@ def test_too_many_pages(tmp_path):
     (tmp_path / "long.pdf").write_bytes(pdf(*[[]] * (parser.MAX_PAGES + 1)))
     with pytest.raises(UnreadableError, match="2001 pages and the limit is 2000"):
         parse(tmp_path / "long.pdf")
+
+
+def test_a_chain_of_hyphens_keeps_the_one_at_the_end_of_a_line(tmp_path):
+    document = pymupdf.open()
+    lines = "We find that the plain method has orders-\nof-magnitude worse error than the state-of-\nthe-art one."
+    document.new_page().insert_text((72, 200), lines)
+    document.save(tmp_path / "chain.pdf")
+    assert [block.text for block in parse(tmp_path / "chain.pdf").blocks] == [lines.replace("\n", "")]

@@ -24,6 +24,8 @@ def gullible(library):
         ("sparsity", "sparsity [ref]", "citation"),
         ("comparable to", "better than", "no such comparison"),
         ("does not slow", "does slow", "loses a negation"),
+        ("80% sparsity", "this sparsity", "loses the figure 80%"),
+        ("ResNet", "a network", "loses the name ResNet"),
         ("may give", "gives", "loses the hedge"),
         ("give", "always give", "stronger"),
         ("Pruning", "This method", "unclear outside the paper"),
@@ -38,6 +40,7 @@ def test_swapped_sides_and_numbers(gullible):
     assert "swaps" in gullible.fault(
         "Lexical search outperforms dense search.", ["Dense search outperforms lexical search."]
     )
+    assert "loses" in gullible.fault("Recall is similar to the baseline.", ["Recall matches or beats the baseline."])
     assert "order" in gullible.fault("Recall moves from 78% to 61%.", ["Recall moves from 61% to 78%."])
 
 

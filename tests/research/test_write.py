@@ -42,7 +42,7 @@ def test_a_failed_claim_is_repaired_once_and_else_quoted(ollama, folder):
     def careless(prompt):
         if COMPARABLE in prompt:
             return {"sentence": "With a very large training set, weight decay is beaten, as dropout is better."}
-        if TEST_ERROR in prompt and "It was refused" not in prompt:
+        if TEST_ERROR in prompt and "was refused" not in prompt:
             return {"sentence": REWORDED[TEST_ERROR].replace("7.1", "1.7")}
         return Capable().paraphrase(prompt)
 
@@ -124,3 +124,11 @@ def test_a_quote_names_its_speaker(quote, authors, text):
 def test_a_title_is_not_repeated_in_a_paragraph():
     claim = quoted(Evidence(source="a", page=1, quote="Noise helps."), Paper(id="a", title="Title"), turn=2)
     assert claim.text == "The same source adds: “Noise helps.”"
+
+
+def test_the_work_of_other_authors_is_not_credited_to_the_paper_that_cites_them(ollama, tmp_path):
+    other = "In an older study of neural networks, the authors show that dropout reduces overfitting on speech."
+    (tmp_path / "citing.pdf").write_bytes(typeset(Made("", "Dropout and overfitting", (), other, other)))
+    reworded = "Overfitting on speech is reduced by dropout, the authors show."
+    ollama.brain = Capable(paraphrase={"sentence": reworded}, judge={"answer": "yes"})
+    assert kinds(research(papers=[tmp_path]))[other] == "quote"

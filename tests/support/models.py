@@ -34,7 +34,7 @@ def kind(prompt):
 
 
 def field(prompt, name):
-    return re.search(rf"^{name}: (.*)", prompt, re.M)[1]
+    return re.findall(rf"^{name}: (.*)", prompt, re.M)[-1]
 
 
 def notes(prompt):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from paperloop.library.blocks import Block, Parsed
-from paperloop.text import CJK, SUPERSCRIPTS
+from paperloop.text import CJK, STOP_WORDS, SUPERSCRIPTS
 
 CAPTION = re.compile(r"(Table|Figure|Fig\.|Algorithm|TABLE|FIG\.) ?[A-Z]?[\dIVX.]+ ?[:.|]")
 NUMBERED = re.compile(r"(?:\d{1,2}|[A-H]|[IVX]+)(?:\.\d+)*\.? +(?=[A-Z])")
@@ -165,9 +165,9 @@ def _join(lines: list[str], vocabulary: set[str]) -> str:
             head = re.split(r"[^\w-]", text[-40:-1])[-1].lower()
             tail = re.split(r"\W", line, maxsplit=1)[0].lower()
             # The paper's own spelling elsewhere tells a real hyphen from a broken word.
-            compound = f"{head}-{tail}" in vocabulary or (
-                head + tail not in vocabulary and {head.split("-")[-1], tail} <= vocabulary and len(head) > 3
-            )
+            last, chained = head.split("-")[-1], "-" in head or line[len(tail) :].startswith("-")
+            apart = ({last, tail} <= vocabulary and len(head) > 3) or (chained and tail in STOP_WORDS)
+            compound = f"{head}-{tail}" in vocabulary or (head + tail not in vocabulary and apart)
             broken = line[0].islower() or (line[0].isalpha() and head + tail in vocabulary)
             text = (text[:-1] if broken and not compound else text) + line
         else:

@@ -91,9 +91,9 @@ def next_gap(model: ChatModel, topic: str, notes: list[str], asked: list[str]) -
     return clean(reply.question) if reply else None
 
 
-def paraphrase(model: ChatModel, sentence: str, draft: str = "", fault: str = "") -> str | None:
+def paraphrase(model: ChatModel, sentence: str, fault: str = "") -> str | None:
     tokens = 40 + len(sentence) // 3
-    return _sentence(model.ask(Sentence, "paraphrase", tokens=tokens, sentence=sentence, draft=draft, fault=fault))
+    return _sentence(model.ask(Sentence, "paraphrase", tokens=tokens, sentence=sentence, fault=fault))
 
 
 def is_supported(model: ChatModel, evidence: list[str], claim: str) -> bool | None:

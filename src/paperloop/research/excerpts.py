@@ -56,7 +56,8 @@ _EXPLAINS = re.compile(
 _SETUP = re.compile(
     r"^(?:for [^,]+, |[^,]+ experiments?, )?we (?:\w+ly |also |then |first |now )?(?:use|train|set|evaluate|follow"
     r"|report|compare|run|conduct|consider|test|study|describe|discuss|experiment|investigate|analy[sz]e|perform"
-    r"|examine|explore|apply|refer|focus|provide)|^(?:let|note|see)\b",
+    r"|examine|explore|apply|refer|focus|provide|freeze|fix|initiali[sz]e|tune|choose|select)"
+    r"|^(?:let|note|see)\b",
     re.I,
 )
 # Sentences that set the scene or advertise, and tell a reviewer nothing.
@@ -64,6 +65,12 @@ _FILLER = re.compile(
     r"\b(?:recently|recent years|traditionally|popular|widely used|de facto|many applications|we (?:hope|plan)"
     r"|(?:ha(?:s|ve) been|were) (?:shown|successful)|the effective-?ness of|sheds? light|(?:present|report) the results"
     r"|is an? (?:important|inherent|key|fundamental|common))",
+    re.I,
+)
+# Wherever these stand, they name nothing that the reader of a review has seen.
+_UNNAMED = re.compile(
+    r"\bthe proposed (?:method|approach|strategy|model|technique|algorithm)\b|\bthe authors\b"
+    r"|\b(?:similar|the same) (?:results?|trends?|behaviou?r|patterns?|conclusions?)\b",
     re.I,
 )
 _FIRST_PERSON = re.compile(r"\b(?:we|our|this (?:paper|work|article))\b", re.I)
@@ -80,7 +87,9 @@ _LIMIT = re.compile(
     r"|unable|ill-suited)",
     re.I,
 )
-_CURES = re.compile(r"\b(?:propos|introduc|overcom|address|avoid|mitigat|minimal|trivial|negligible|without)", re.I)
+_CURES = re.compile(
+    r"\b(?:propos|introduc|overcom|address|avoid|mitigat|minimal|little|trivial|negligible|without)", re.I
+)
 _MEASURED = re.compile(r"\d ?(?:%|×|x\b|times\b|points?\b|BLEU)|\d\.\d")
 _SUMMARY = re.compile(r"abstract|conclu|summary|contributions", re.I)
 _OTHERS = re.compile(r"related|prior work|previous work|background|preliminar|acknowledg|broader impact|ethic", re.I)
@@ -159,6 +168,7 @@ def _prior(text: str, chunk: Chunk) -> float:
         (1.3, chunk.section == "Abstract"),
         (0.5, "introduction" in chunk.section.lower()),
         (-2.0, bool(_FILLER.search(text))),
+        (-1.5, bool(_UNNAMED.search(text))),
         (0.5, bool(_CONTRAST.search(text))),
         (-0.5, len(text) > 350),
         (-2.0, bool(_OTHERS.search(chunk.section))),
@@ -167,7 +177,7 @@ def _prior(text: str, chunk: Chunk) -> float:
         (0.5, bool(_MEASURED.search(text))),
         (0.7, bool(_EXPLAINS.search(text))),
         (0.5, bool(_LIMIT.search(text))),
-        (-1.5, bool(_SETUP.search(core)) and not own),
+        (-2.5, bool(_SETUP.search(core)) and not own),
         (-1.5, bool(_CITES.search(text)) and not own),  # it reports someone else's work
         (-1.5, bool(re.match(r"\w+ (?:et al|and [A-Z]|& |\()", core))),
         (-2.0, bool(_SELF_REFERENCE.search(core))),

@@ -52,7 +52,8 @@ def _answer(bench: Workbench, chosen: list[Finding], sections: dict[str, list[Fi
     def directness(finding: Finding, question: str) -> float:
         complains = _complains(finding)
         mood = 2 * complains if wording.TROUBLE.search(question) else -4 * complains - 2 * (finding.role == "result")
-        return finding.score + 0.4 * finding.fit + 8 * titles[finding.evidence.source] + mood - len(finding.quote) / 150
+        nearness = 0.4 * finding.fit + 4 * overlap(question, finding.quote) + 8 * titles[finding.evidence.source]
+        return finding.score + nearness + mood - len(finding.quote) / 150
 
     parts = [part for part in clauses(notebook.focus) if part in sections]
     if len(parts) > 1:

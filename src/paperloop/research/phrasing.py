@@ -15,6 +15,7 @@ _VERBS = (
     "|describe|derive|develop|provide|investigate|analyze|achieve"
 )
 _WE = re.compile(rf"[Ww]e (?:also |further |then )?((?:\w+ly )?(?:{_VERBS}))( that)? (?!,)")
+_AUTHORS = re.compile(r"\b[Tt]he (?:authors|researchers)\b(?!['’])")
 _SAYS = {
     "claim": ("write", "state", "add", "note"),
     "result": ("report", "write"),
@@ -63,13 +64,14 @@ class Writer:
         return Checker(bench.library.encoders)
 
     def paraphrase(self, evidence: Evidence) -> Claim | None:
-        """One try and one repair. None means that the quote is printed."""
-        source, draft, fault = _third_person(evidence.quote), "", ""
+        """None means that the quote is printed. The one repair omits the draft, which small models only repeat."""
+        if _AUTHORS.search(evidence.quote):  # those of another paper, whose work would be credited to this one
+            return None
+        source, fault = _third_person(evidence.quote), ""
         paper = self.bench.notebook.paper(evidence.source)
         for _ in range(2):
-            if not (reply := asks.paraphrase(self.bench.model, source, draft, fault)):
+            if not (draft := asks.paraphrase(self.bench.model, source, fault)):
                 return None
-            draft = reply
             if wording.is_near_copy(draft, source):
                 fault = "it copies the source; use other words, in another order"
             elif len(sentences(draft)) > len(sentences(source)) + 1:
@@ -112,7 +114,7 @@ def _third_person(quote: str) -> str:
 def _attributed(text: str, paper: Paper) -> str:
     """Say whose "the authors" are. A lone author's name would not agree with the verb."""
     who, plural = byline(paper)
-    if not (found := re.search(r"\b[Tt]he (?:authors|researchers)\b(?!['’])", text)):
+    if not (found := _AUTHORS.search(text)):
         return text
     named = who if plural else f"{found[0]} of “{shorten(paper.title.partition(':')[0], 80)}”"
     return text[: found.start()] + named + text[found.end() :]

@@ -35,13 +35,14 @@ ABSOLUTE = _any(r"always|all|every|prove[sdn]?|guarantee\w*|entirely|completely|
 STRONG = _any(
     r"significant\w*|substantial\w*|dramatic\w*|drastic\w*|great(?:ly)?|(?<!how )much|far|considerabl[ey]|large"
 )
-TROUBLE = _any(r"wrong|drawbacks?|problems?|limit\w*|fail\w*|lose|weakness\w*|risks?|downsides?")
+TROUBLE = _any(r"wrong|drawbacks?|problems?|limit\w*|fail\w*|lose|weakness\w*|risks?|downsides?|worse|poor\w*|hurts?")
 DANGLING = re.compile(
     r"^(?:it|its|they|their|this|these|those|such|however|also|thus|therefore|hence)\b|\b(?:we|our|us)\b"
-    r"|\b(?:this|the proposed) (?:method|approach|model|paper|work|technique|study|algorithm)\b",
+    r"|\b(?:this (?:method|approach|model|paper|work|technique|study|algorithm)|the proposed)\b",
     re.I,
 )
 _CITATION = re.compile(r"https?:|www\.|doi\b|arxiv|et al\b|\[[^\]]*\]|[<>{}`]", re.I)
+_COINED = re.compile(r"\b[A-Za-z]+[A-Z][A-Za-z]*\b")  # SGD, AMSGrad, LoRA
 _SPELLED = "two three four five six seven eight nine ten eleven twelve"
 _NUMBER_WORDS = {word: str(n) for n, word in enumerate(_SPELLED.split(), 2)} | {"twice": "2", "double": "2"}
 _AMOUNTS = _any(
@@ -108,7 +109,8 @@ def distortion(claim: str, evidence: str, whole: bool = True) -> str | None:
     allowed |= {"better"} if "equal" not in source and re.search(r"improv", evidence, re.I) else set()
     if added := said - allowed:
         return f"it says “{COMPARISONS[min(added)].findall(claim)[0]}”, and the source makes no such comparison"
-    lost = (source & {"equal", "less", "worse"}) - said - ({"worse"} if "less" in said else set())
+    kept = {"equal", "less", "worse"} | ({"better"} if said == {"equal"} else set())
+    lost = (source & kept) - said - ({"worse"} if "less" in said else set())
     if whole and said and lost:
         return f"it loses the comparison “{COMPARISONS[min(lost)].findall(evidence)[0]}”"
     if opposed(claim, evidence):
@@ -122,6 +124,12 @@ def distortion(claim: str, evidence: str, whole: bool = True) -> str | None:
     for pattern in (ABSOLUTE, STRONG):
         if (overstated := pattern.search(claim)) and not pattern.search(evidence):
             return f"“{overstated[0]}” is stronger than the source"
+    if whole and (figures := [n + unit for n, unit in numbers(evidence) if unit]) and not numbers(claim):
+        return f"it loses the figure {figures[0]}"
+    kept_terms = {stem(word) for word in words(claim)}
+    for name in _COINED.findall(evidence) if whole else []:
+        if stem(name.lower()) not in kept_terms:
+            return f"it loses the name {name}"
     order, stated = [n for n, _ in numbers(evidence)], [n for n, _ in numbers(claim)]
     if whole and len(set(order)) == len(order) and stated != sorted(stated, key=lambda n: (order + stated).index(n)):
         return "it changes the order of the numbers"
