@@ -42,3 +42,8 @@ def test_keywords_and_clauses():
         "When does it hurt?",
     ]
     assert clauses("Do cats and dogs differ?") == ["Do cats and dogs differ?"]
+
+
+def test_the_sentence_that_names_a_method_counts_as_the_authors_own():
+    named, plain = (f"A simple layer, which {who} Gatenorm, scales each unit." for who in ("we dub", "resembles"))
+    assert found(named)[named].prior > found(plain)[plain].prior

@@ -1,8 +1,12 @@
 import re
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from paperloop.records import Evidence, Paper
+from paperloop.research.notebook import Finding
+from paperloop.research.outline import varied
 from paperloop.research.phrasing import quoted
 from support.models import CONCLUSION, Capable
 from support.papers import CO_ADAPTING, COMPARABLE, OPEN, REWORDED, TEST_ERROR, Made, pdf, typeset
@@ -132,3 +136,15 @@ def test_the_work_of_other_authors_is_not_credited_to_the_paper_that_cites_them(
     reworded = "Overfitting on speech is reduced by dropout, the authors show."
     ollama.brain = Capable(paraphrase={"sentence": reworded}, judge={"answer": "yes"})
     assert kinds(research(papers=[tmp_path]))[other] == "quote"
+
+
+@pytest.mark.parametrize(("source", "kept"), [("first", 1), ("second", 2)])
+def test_a_point_that_a_paper_retells_is_printed_once(source, kept):
+    told = "To store facts in a modular and readable way, we add a learned retriever to pre-training."
+    retold = "To store facts in a readable and modular way, we let the network attend over a large corpus of text."
+    findings = [
+        Finding(evidence=Evidence(source=paper, page=1, quote=quote), role="claim", score=5, fit=5, cycle=1)
+        for paper, quote in (("first", told), (source, retold))
+    ]
+    bench = SimpleNamespace(library=SimpleNamespace(embed=lambda texts: np.array([[1, 0], [0.7, 0.714]])))
+    assert len(varied(bench, findings, 5)) == kept

@@ -45,7 +45,7 @@ _INSTRUCTS = re.compile(
 _OWN = re.compile(
     r"\b(?:we|this (?:paper|work)) (?:\w+ly |also |further |have |then )?(?:propos|introduc|present|show"
     r"|f[io]u?nd|demonstrat|observ|prove|conclud|establish|argue|hypothesi|conjectur|discover|develop)"
-    r"|\bour (?:\w+ ){0,2}"
+    r"|\bwe (?:dub|call|term|name|coin)\b|\bour (?:\w+ ){0,2}"
     r"(?:show|suggest|indicate|demonstrate|reveal|establish)",
     re.I,
 )

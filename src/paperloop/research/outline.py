@@ -14,6 +14,7 @@ from paperloop.research.workbench import Workbench
 from paperloop.text import overlap
 
 MOST_CLAIMS = 25
+OPENING = 50  # characters
 WINDOW = 5.5  # how far below the third best finding's score another may be
 FACETS: dict[Role, str] = {
     "result": "What do the measurements show?",
@@ -78,6 +79,8 @@ def _repeats(first: Finding, second: Finding, closeness: float) -> bool:
     if wording.opposed(first.quote, second.quote):
         return False
     slack = 0 if first.evidence.source == second.evidence.source else 0.08
+    if not slack and closeness > 0.6 and overlap(first.quote[:OPENING], second.quote[:OPENING]) > 0.8:
+        return True  # an introduction retells its abstract, and starts each point the same way
     return closeness > 0.83 + slack or overlap(first.quote, second.quote) > 0.65 + 3 * slack
 
 
