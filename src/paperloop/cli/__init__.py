@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -24,6 +26,9 @@ for module in (run, resume, verify, search, read, experiment, runs, compare, cha
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Collecting then, and at exit, is a third of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
