@@ -9,18 +9,27 @@ from pathlib import Path
 
 from paperloop.library.encoders import Encoders
 from paperloop.report import model
+from paperloop.research.phrasing import byline
 
 JUDGE = "facebook/bart-large-mnli"
 
 if __name__ == "__main__":
-    claims = [claim for folder in sys.argv[1:] for claim in model.load(Path(folder)).claims]
-    own, accepted = [claim for claim in claims if claim.kind != "quote"], Counter[str]()
     judge = Encoders("", "", JUDGE)
-    for claim in own:
-        evidence = " ".join(item.quote for item in claim.evidence)
-        entailed = judge.entailment([(evidence, claim.text)])[0]["entailment"]
-        accepted[claim.kind] += entailed >= 0.5
-        print(f"{entailed:.2f} {claim.kind}: {claim.text}\n     from: {evidence}")
-    print(f"own words: {len(own)} of {len(claims)} claims")
-    for kind, count in Counter(claim.kind for claim in own).items():
-        print(f"{kind}: {JUDGE} accepts {accepted[kind]} of {count}")
+    kinds, accepted = Counter[str](), Counter[tuple[str, str]]()
+    for report in (model.load(Path(folder)) for folder in sys.argv[1:]):
+        authors = {paper.id: byline(paper)[0] for paper in report.sources}
+        kinds.update(claim.kind for claim in report.claims)
+        for claim in (claim for claim in report.claims if claim.kind != "quote"):
+            # A claim may name the authors, where its quote says "we".
+            premises = {
+                "bare": " ".join(item.quote for item in claim.evidence),
+                "signed": " ".join(f"{authors[item.source]} write: {item.quote}" for item in claim.evidence),
+            }
+            for form, premise in premises.items():
+                entailed = judge.entailment([(premise, claim.text)])[0]["entailment"]
+                accepted[claim.kind, form] += entailed >= 0.5
+            print(f"{entailed:.2f} {claim.kind}: {claim.text}\n     from: {premise}")
+    print(f"own words: {kinds.total() - kinds['quote']} of {kinds.total()} claims")
+    for kind in ("paraphrase", "synthesis"):
+        signed, bare = accepted[kind, "signed"], accepted[kind, "bare"]
+        print(f"{kind}: of {kinds[kind]}, {JUDGE} accepts {signed}, or {bare} from quotes without their authors")

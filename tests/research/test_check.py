@@ -28,6 +28,7 @@ def gullible(library):
         ("ResNet", "a network", "loses the name ResNet"),
         ("may give", "gives", "loses the hedge"),
         ("give", "always give", "stronger"),
+        ("at 80%", "because of 80%", "no such link"),
         ("Pruning", "This method", "unclear outside the paper"),
     ],
 )
@@ -42,6 +43,16 @@ def test_swapped_sides_and_numbers(gullible):
     )
     assert "loses" in gullible.fault("Recall is similar to the baseline.", ["Recall matches or beats the baseline."])
     assert "order" in gullible.fault("Recall moves from 78% to 61%.", ["Recall moves from 61% to 78%."])
+
+
+def test_a_link_or_a_subject_that_the_source_lacks(gullible):
+    quote = "Weight decay and dropout do not explain the test error of deep networks."
+    assert "swaps" in gullible.fault("The test error of deep networks does not explain weight decay.", [quote])
+    assert gullible.fault("The test error of deep networks cannot be explained by weight decay.", [quote]) is None
+    assert "link" in gullible.fault("Search helps instead of a wide window.", ["Search helps at any window width."])
+    quote = "Gated Pruning keeps the benefits of dropout."
+    assert "name Pruning" in gullible.fault("Dropout keeps the benefits of gating.", [quote])
+    assert gullible.fault("GP has the benefits of dropout.", [quote.replace("Pruning", "Pruning (GP)")]) is None
 
 
 def test_a_name_may_come_from_the_title(gullible):

@@ -7,7 +7,7 @@ import pytest
 from paperloop.records import Evidence, Paper
 from paperloop.research.notebook import Finding
 from paperloop.research.outline import varied
-from paperloop.research.phrasing import quoted
+from paperloop.research.phrasing import _attributed, quoted
 from support.models import CONCLUSION, Capable
 from support.papers import CO_ADAPTING, COMPARABLE, OPEN, REWORDED, TEST_ERROR, Made, pdf, typeset
 from support.runs import all_bytes, research
@@ -148,3 +148,9 @@ def test_a_point_that_a_paper_retells_is_printed_once(source, kept):
     ]
     bench = SimpleNamespace(library=SimpleNamespace(embed=lambda texts: np.array([[1, 0], [0.7, 0.714]])))
     assert len(varied(bench, findings, 5)) == kept
+
+
+def test_the_authors_of_a_paraphrase_are_named():
+    paper = Paper(id="1", title="Masks", authors=["A Lee", "B Roy"])
+    assert _attributed("The authors prune it.", paper) == "Lee and Roy prune it."
+    assert _attributed("The authors' mask is sparse.", paper) == "Lee and Roy's mask is sparse."

@@ -16,6 +16,7 @@ _VERBS = (
 )
 _WE = re.compile(rf"[Ww]e (?:also |further |then )?((?:\w+ly )?(?:{_VERBS}))( that)? (?!,)")
 _AUTHORS = re.compile(r"\b[Tt]he (?:authors|researchers)\b(?!['’])")
+_THEIR = re.compile(r"\b[Tt]he (?:authors|researchers)['’]")
 _SAYS = {
     "claim": ("write", "state", "add", "note"),
     "result": ("report", "write"),
@@ -115,6 +116,6 @@ def _attributed(text: str, paper: Paper) -> str:
     """Say whose "the authors" are. A lone author's name would not agree with the verb."""
     who, plural = byline(paper)
     if not (found := _AUTHORS.search(text)):
-        return text
+        return _THEIR.sub(lambda _: f"{who}'s", text, count=1)
     named = who if plural else f"{found[0]} of “{shorten(paper.title.partition(':')[0], 80)}”"
     return text[: found.start()] + named + text[found.end() :]

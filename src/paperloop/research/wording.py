@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from difflib import SequenceMatcher
 
-from paperloop.text import STOP_WORDS, stem, words
+from paperloop.text import STOP_WORDS, stem, terms, words
 
 
 def _any(pattern: str) -> re.Pattern[str]:
@@ -35,6 +35,14 @@ ABSOLUTE = _any(r"always|all|every|prove[sdn]?|guarantee\w*|entirely|completely|
 STRONG = _any(
     r"significant\w*|substantial\w*|dramatic\w*|drastic\w*|great(?:ly)?|(?<!how )much|far|considerabl[ey]|large"
 )
+# A link that a sentence draws between two things, and the words by which its source may have drawn it.
+_LINKS = {
+    _any(r"because|due to|owing to|caus\w+|as a result"): _any(
+        r"because|due|owing|caus\w+|result\w*|since|as|by|thanks|thus|therefore|thereby|hence|so|leads?|leading"
+        r"|makes?|making|allow\w*|enabl\w+|explain\w*|reasons?|effects?|stems?"
+    ),
+    _any(r"instead of|rather than|in place of"): _any(r"instead|rather|place|replac\w+|unlike|without|not|alternative"),
+}
 TROUBLE = _any(r"wrong|drawbacks?|problems?|limit\w*|fail\w*|lose|weakness\w*|risks?|downsides?|worse|poor\w*|hurts?")
 DANGLING = re.compile(
     r"^(?:it|its|they|their|this|these|those|such|however|also|thus|therefore|hence)\b|\b(?:we|our|us)\b"
@@ -43,6 +51,8 @@ DANGLING = re.compile(
 )
 _CITATION = re.compile(r"https?:|www\.|doi\b|arxiv|et al\b|\[[^\]]*\]|[<>{}`]", re.I)
 _COINED = re.compile(r"\b[A-Za-z]+[A-Z][A-Za-z]*\b")  # SGD, AMSGrad, LoRA
+# The last word of Batch Renormalization, unless a short form follows in brackets.
+_TITLED = re.compile(r"\b(?:[A-Z][a-z]+[ -])+([A-Z][a-z]+)\b(?![ -][A-Z]| \([A-Z])")
 _SPELLED = "two three four five six seven eight nine ten eleven twelve"
 _NUMBER_WORDS = {word: str(n) for n, word in enumerate(_SPELLED.split(), 2)} | {"twice": "2", "double": "2"}
 _AMOUNTS = _any(
@@ -118,6 +128,11 @@ def distortion(claim: str, evidence: str, whole: bool = True) -> str | None:
     negated, was_negated = bool(NEGATION.search(claim)), bool(NEGATION.search(evidence))
     if negated != was_negated and (negated or whole):
         return "it adds a negation" if negated else "it loses a negation"
+    if _crossed(claim, evidence):
+        return "it swaps the two sides of the negation"
+    for link, grounds in _LINKS.items() if whole else []:
+        if (drawn := link.search(claim)) and not grounds.search(evidence):
+            return f"it says “{drawn[0]}”, and the source makes no such link"
     doubts = [word for word in HEDGE.findall(evidence) if word.lower() != "can"]
     if whole and doubts and not HEDGE.search(claim):
         return f"it loses the hedge “{doubts[0]}”"
@@ -127,7 +142,7 @@ def distortion(claim: str, evidence: str, whole: bool = True) -> str | None:
     if whole and (figures := [n + unit for n, unit in numbers(evidence) if unit]) and not numbers(claim):
         return f"it loses the figure {figures[0]}"
     kept_terms = {stem(word) for word in words(claim)}
-    for name in _COINED.findall(evidence) if whole else []:
+    for name in _COINED.findall(evidence) + _TITLED.findall(evidence) if whole else []:
         if stem(name.lower()) not in kept_terms:
             return f"it loses the name {name}"
     order, stated = [n for n, _ in numbers(evidence)], [n for n, _ in numbers(claim)]
@@ -149,6 +164,15 @@ def opposed(first: str, second: str) -> bool:
 
     (winner, loser), (other_winner, other_loser) = sides(first), sides(second)
     return bool(winner & other_loser and loser & other_winner)
+
+
+def _crossed(claim: str, evidence: str) -> bool:
+    """Whether "A does not explain B" became "B does not explain A", with no passive voice to account for it."""
+    said, source = (re.split(r"\b(?:do|does|did|can) ?not\b", text, maxsplit=1) for text in (claim, evidence))
+    if len(said) < 2 or len(source) < 2 or re.search(r"\bby\b", said[1] + source[1]):
+        return False
+    (subject, rest), (old_subject, old_rest) = ([set(terms(side)) for side in sides] for sides in (said, source))
+    return bool(rest & old_subject - old_rest) and len(subject & old_rest) > len(subject & old_subject)
 
 
 def is_near_copy(claim: str, quote: str) -> bool:
