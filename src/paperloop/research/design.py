@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from paperloop.lab import stats
-from paperloop.lab.benches import Bench, benches
+from paperloop.lab.benches import Bench, Change, benches
 from paperloop.lab.knobs import Knob, Value
 from paperloop.progress import say
 from paperloop.records import Arm, Direction, Experiment
@@ -151,6 +151,9 @@ def _bench_options(bench: Workbench) -> list[Option]:
             old = (
                 base.get(change.knob, built_in.knobs[change.knob].default) if change.against is None else change.against
             )
+            named = _named(built_in, change.knob, notebook.focus)
+            if len(named) > 1 and change in named:  # "Is A as good as B?" is tested by A against B
+                old = named[1].value
             about = [finding for finding in claims if re.search(change.mention, finding.quote, re.I)]
             if not about or old == change.value or change.label in options:
                 continue
@@ -167,6 +170,13 @@ def _bench_options(bench: Workbench) -> list[Option]:
             bonus = sum(n for n, text in ((5, notebook.focus), (2, asked)) if re.search(change.mention, text, re.I))
             options[change.label] = Option(change.label, plan, finding, finding.score + bonus)
     return list(options.values())
+
+
+def _named(built_in: Bench, knob: str, question: str) -> list[Change]:
+    """The changes to one knob that the question names, in its order."""
+    found = [(re.search(change.mention, question, re.I), change) for change in built_in.changes if change.knob == knob]
+    places = [(match.start(), change) for match, change in found if match]
+    return [change for _, change in sorted(places, key=lambda place: place[0])]
 
 
 def _testability(finding: Finding, notebook: Notebook) -> float:
