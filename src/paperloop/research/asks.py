@@ -87,8 +87,9 @@ def pick_evidence(model: ChatModel, topic: str, notes: list[str], most: int) -> 
 
 
 def next_gap(model: ChatModel, topic: str, notes: list[str], asked: list[str]) -> str | None:
-    reply = model.ask(Gap, "reflect", tokens=70, topic=topic, notes=notes, asked=asked)
-    return clean(reply.question) if reply else None
+    """Small models add a second question to the one asked for, and that is dropped."""
+    reply = model.ask(Gap, "reflect", tokens=90, topic=topic, notes=notes, asked=asked)
+    return "".join(clean(reply.question).partition("?")[:2]) if reply else None
 
 
 def paraphrase(model: ChatModel, sentence: str, fault: str = "") -> str | None:
