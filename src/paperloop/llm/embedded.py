@@ -29,7 +29,9 @@ def _device() -> str:
 @lru_cache(maxsize=1)
 def _load(name: str) -> tuple[Any, Any, Any]:
     tokenizer = load_cached_first(transformers.AutoTokenizer.from_pretrained, name)
-    dtype = torch.float32 if _device() == "cpu" else "auto"
+    # A CPU without instructions for bfloat16 emulates it, far more slowly than it computes in float32.
+    on_cpu = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    dtype = on_cpu if _device() == "cpu" else "auto"
     model = load_cached_first(transformers.AutoModelForCausalLM.from_pretrained, name, dtype=dtype)
     vocabulary = llguidance.hf.from_tokenizer(tokenizer, n_vocab=model.config.get_text_config().vocab_size)
     return tokenizer, model.to(_device()), vocabulary
