@@ -1,4 +1,4 @@
-"""A real model on real papers. TEST_OLLAMA_URL names an Ollama that has smollm2:360m."""
+"""A real model on real papers: smollm2:360m at TEST_OLLAMA_URL, or TEST_EMBEDDED_MODEL in process."""
 
 import os
 import subprocess
@@ -28,6 +28,15 @@ def real_ollama(monkeypatch):
 
 
 @pytest.fixture
+def real_model(request, monkeypatch):
+    if name := os.environ.get("TEST_EMBEDDED_MODEL"):
+        monkeypatch.setenv("LLM_PROVIDER", "embedded")
+        monkeypatch.setenv("LOCAL_LLM", name)
+    else:
+        request.getfixturevalue("real_ollama")
+
+
+@pytest.fixture
 def real_papers(shared, monkeypatch):
     port = free_port()
     process = subprocess.Popen([sys.executable, shared / "tools/arxiv_standin.py", "--port", str(port)])
@@ -54,7 +63,7 @@ def test_replies_keep_to_the_schema_nine_times_in_ten(real_ollama, provider):
     assert model.usage.prompt_tokens > 0
 
 
-def test_the_whole_loop(real_ollama, real_papers, bubblewrap, cli):
+def test_the_whole_loop(real_model, real_papers, bubblewrap, cli):
     ended = cli("run", "Why does batch normalization help training?", "--cycles", 2, "--json")
 
     assert ended.code == 0
