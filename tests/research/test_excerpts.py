@@ -1,3 +1,5 @@
+import pytest
+
 from paperloop.library.blocks import Block
 from paperloop.library.chunk import chunk
 from paperloop.research.excerpts import excerpts
@@ -17,6 +19,15 @@ def found(text, section="Abstract"):
 def test_a_sentence_that_leans_on_another_never_stands_alone():
     assert list(found(f"{OWN} {LEANING}")) == [OWN, f"{OWN} {LEANING}"]
     assert found(LEANING) == {}
+
+
+@pytest.mark.parametrize("label", ["Key words and phrases. ", "Keywords: ", "Index Terms—", "KEYWORDS – "])
+def test_a_list_of_keywords_is_no_finding(label):
+    assert found(f"{label}Random masks, deep networks, labelled images, weight decay.") == {}
+
+
+def test_a_sentence_about_keywords_is_one():
+    assert found("Keywords that are rare in the corpus raise the recall of the search.")
 
 
 def test_scene_setting_counts_for_less_than_the_same_words_as_a_finding():

@@ -7,8 +7,8 @@ import pytest
 from paperloop.records import Evidence, Paper
 from paperloop.research.notebook import Finding
 from paperloop.research.outline import varied
-from paperloop.research.phrasing import _attributed, quoted
-from support.models import CONCLUSION, Capable
+from paperloop.research.phrasing import _attributed, _third_person, quoted
+from support.models import CONCLUSION, Capable, notes
 from support.papers import CO_ADAPTING, COMPARABLE, OPEN, REWORDED, TEST_ERROR, Made, pdf, typeset
 from support.runs import all_bytes, research
 
@@ -31,6 +31,16 @@ def test_a_capable_model_writes_in_its_own_words_and_concludes_across_papers(oll
     assert list(kinds(run).values()).count("paraphrase") >= 4
     assert run.markdown.index(OPEN) > run.markdown.index("## What is still open")
     assert run.failures == []
+
+
+def test_the_opening_conclusion_is_drawn_from_the_most_direct_findings(ollama, folder):
+    offered = []
+    ollama.brain = Capable(conclude=lambda prompt: offered.append(notes(prompt)) or "")
+    run = research(papers=[folder])
+
+    fallen_back_on = [run.claims[at] for paragraph in run.report["sections"][0]["paragraphs"] for at in paragraph]
+    direct = [_third_person(claim["evidence"][0]["quote"]) for claim in fallen_back_on]
+    assert offered[0][:2] == direct
 
 
 def test_the_short_test_is_taken_once(ollama, folder):

@@ -38,6 +38,7 @@ _NOISE = re.compile(
     r"|code (?:is|and|will)|publicly available",
     re.I,
 )
+_KEYWORDS = re.compile(r"(?:additional )?(?:key ?words(?: and phrases)?|index terms|ccs concepts) ?[.:—–-]", re.I)
 # Text that addresses a language model is not a finding.
 _INSTRUCTS = re.compile(
     r"\b(?:ignore|disregard) .{0,30}(?:instructions|prompts?)\b|\bsystem prompt:|\byou must\b", re.I
@@ -109,6 +110,8 @@ def excerpts(chunks: list[Chunk], position: int) -> list[Excerpt]:
     chunk, found = chunks[position], []
     paged, scene = chunk.page is not None, _scene(chunks, position)
     for number, run in enumerate(chunk.text.splitlines()):
+        if _KEYWORDS.match(run):
+            continue
         before = chunks[position - 1].sentences[-1] if number == 0 and chunk.continues else ""
         for sentence in sentences(run):
             text = sentence.lstrip("•· ")

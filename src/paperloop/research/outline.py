@@ -1,6 +1,7 @@
 """Choose the findings that the report prints, and put each under its heading."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations
@@ -25,6 +26,7 @@ FACETS: dict[Role, str] = {
 @dataclass
 class Outline:
     answer: list[Finding] = field(default_factory=list)
+    next_best: list[Finding] = field(default_factory=list)  # the other findings, by how directly they answer
     sections: dict[str, list[Finding]] = field(default_factory=dict)
     disagreement: list[Finding] = field(default_factory=list)
     left_open: list[Finding] = field(default_factory=list)
@@ -42,11 +44,15 @@ def outline(bench: Workbench, reserved: int) -> Outline:
     disagreement = _disagreement(bench, chosen)
     chosen = [finding for finding in chosen if finding not in disagreement]
     sections = _grouped(bench, chosen)
-    return Outline(_answer(bench, chosen, sections), sections, disagreement, left_open)
+    directness = _directness(bench)
+    direct = sorted(chosen, key=partial(directness, question=notebook.focus), reverse=True)
+    parts = [part for part in clauses(notebook.focus) if part in sections]
+    each_part = [max(sections[part], key=partial(directness, question=part)) for part in parts]
+    answer = each_part if len(parts) > 1 else _best_two(direct)
+    return Outline(answer, [f for f in direct if f not in answer], sections, disagreement, left_open)
 
 
-def _answer(bench: Workbench, chosen: list[Finding], sections: dict[str, list[Finding]]) -> list[Finding]:
-    """The most direct finding for each part of the question, or the best two for a question of one part."""
+def _directness(bench: Workbench) -> Callable[..., float]:
     notebook, papers = bench.notebook, {reading.paper.id: reading.paper for reading in bench.notebook.relevant}
     titles = dict(zip(papers, bench.library.closeness(notebook.focus, [p.title for p in papers.values()]), strict=True))
 
@@ -56,11 +62,12 @@ def _answer(bench: Workbench, chosen: list[Finding], sections: dict[str, list[Fi
         nearness = 0.4 * finding.fit + 4 * overlap(question, finding.quote) + 8 * titles[finding.evidence.source]
         return finding.score + nearness + mood - len(finding.quote) / 150
 
-    parts = [part for part in clauses(notebook.focus) if part in sections]
-    if len(parts) > 1:
-        return [max(sections[part], key=partial(directness, question=part)) for part in parts]
-    ranked = sorted(chosen, key=partial(directness, question=notebook.focus), reverse=True)
-    if len(chosen) < 6:
+    return directness
+
+
+def _best_two(ranked: list[Finding]) -> list[Finding]:
+    """From two papers where that costs little, and only one when there are few."""
+    if len(ranked) < 6:
         return ranked[:1]
     elsewhere = (finding for finding in ranked[1:4] if finding.evidence.source != ranked[0].evidence.source)
     return [ranked[0], next((f for f in elsewhere if f.fit > ranked[1].fit - 2), ranked[1])]

@@ -64,15 +64,15 @@ def _in_own_words(
     say(f"  rewording and checking {len(body)} findings")
     paraphrases = bench.each(lambda finding: writer.paraphrase(finding.evidence), body)
 
-    def conclusion(question: str, findings: list[Finding]) -> Claim | None:
-        best = sorted(findings, key=lambda f: -f.score - 0.5 * f.fit)[: 8 if bench.trusts("judge") else 4]
-        return writer.conclusion(question, [finding.evidence for finding in best])
+    def conclusion(question: str, ranked: list[Finding]) -> Claim | None:
+        return writer.conclusion(question, [f.evidence for f in ranked[: 8 if bench.trusts("judge") else 4]])
 
-    leads = {"": conclusion(bench.notebook.focus, body)}
+    leads = {"": conclusion(bench.notebook.focus, [*plan.answer, *plan.next_best])}
     # The entailment model passes few conclusions, so those for each section wait for a model that can judge.
     for title, findings in list(plan.sections.items())[: CONCLUSIONS - 1] if bench.trusts("judge") else []:
         if len({finding.evidence.source for finding in findings}) > 1 and len(plan.sections) > 1:
-            leads[title] = conclusion(f"On “{bench.notebook.focus}”: {title}", findings)
+            ranked = sorted(findings, key=lambda f: -f.score - 0.5 * f.fit)
+            leads[title] = conclusion(f"On “{bench.notebook.focus}”: {title}", ranked)
     return dict(zip((finding.quote for finding in body), paraphrases, strict=True)), leads
 
 
