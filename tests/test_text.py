@@ -35,6 +35,10 @@ def test_ligatures_and_surrogate_halves():
     assert text.clean("e\ufb03cient variance \ud835 stays\n\x00flat 𝑥") == "efficient variance stays flat x"
 
 
+def test_a_terminals_colour_codes_leave_nothing_behind():
+    assert text.clean("The loss \x1b[1;32mfell\x1b[0m in [3m] steps.") == "The loss fell in [3m] steps."
+
+
 def test_a_minus_sign_is_not_taken_for_hyphenation():
     assert text.squash("normal-\nization") == text.squash("normalization")
     assert text.squash("a gain of -3") != text.squash("a gain of 3")
