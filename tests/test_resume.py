@@ -80,7 +80,7 @@ def test_ctrl_c_says_how_to_go_on(one_cycle, cli):
 
 def test_a_dead_model_server_stops_the_run_until_it_is_back(one_cycle, ollama, serve, cli):
     def die_at_reflection(prompt):
-        if models.kind(prompt) == "reflect" and TOPIC in prompt:
+        if models.kind(prompt) == "reflect" and TOPIC.rstrip("?") in prompt:
             ollama.stop()
             return RESET
         return models.useless(prompt)
