@@ -56,7 +56,6 @@ def test_a_run_ends_in_a_sound_report_or_in_an_error_that_resumes(seed, arxiv, o
     script.write_text(f"{script.read_text()}if args.seed == {dice.randrange(10)}:\n    {dice.choice(SCRIPT_FAULTS)}\n")
 
     ended = cli("run", TOPIC, "--cycles", 2, "--experiment", script)
-    print(f"first ending: exit {ended.code}")
     if ended.code:
         assert ended.code == 1
         assert "paperloop resume" in ended.err
@@ -67,3 +66,4 @@ def test_a_run_ends_in_a_sound_report_or_in_an_error_that_resumes(seed, arxiv, o
     assert run.claims
     assert run.failures == []
     assert "Zorblat" not in run.markdown and "97.3" not in run.markdown
+    print(f"first ending: exit {ended.code}")
